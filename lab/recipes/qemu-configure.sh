@@ -6,6 +6,7 @@ set -eu
 
 rm -rf source build
 dpkg-source --no-copy --no-check --extract "$1" source
+patch --directory source --strip 1 <"$(dirname "$0")/qemu-tlb-section.patch"
 
 mkdir build source/hw/net/connectx
 touch source/hw/net/connectx/meson.build

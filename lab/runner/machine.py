@@ -100,10 +100,7 @@ def arguments(machine: Machine, boot: Boot) -> Command:
         "-m", machine.memory, "-nodefaults", "-display", "none", "-no-reboot",
         "-L", "/usr/share/seabios", "-L", "/usr/share/qemu"]
     if machine.iommu:
-        # With interrupts remapped, a CPU of a guest on a busy host has been seen to stop taking
-        # them, even during boot. Under -icount, where one thread runs every CPU, it has not.
-        remap = "on" if machine.icount else "off"
-        args += ["-global", f"intel-iommu.intremap={remap}", "-device", "intel-iommu"]
+        args += ["-device", "intel-iommu,intremap=on"]
         append += ["intel_iommu=on", "iommu.strict=1"]
     if machine.icount:
         args += ["-icount", "shift=0,sleep=off"]
