@@ -68,6 +68,7 @@ struct cx_card {
 	void *host;
 	struct cx_config config;
 	FILE *trace;
+	u64 last_poll;
 	struct cx_timer *timers;	/* soonest first */
 	u64 host_timer;
 

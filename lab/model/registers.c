@@ -132,6 +132,16 @@ static void trace_access(struct cx_card *card, char way, u8 function, u32 bar, u
 			 function, offset, len, value);
 }
 
+/* A VF may poll its channel millions of times while it waits for the PF. */
+static bool repeats_last_poll(struct cx_card *card, u8 function, u32 offset, u32 value)
+{
+	u64 poll = (u64)function << 56 | (u64)offset << 32 | value;
+	bool same = poll == card->last_poll;
+
+	card->last_poll = poll;
+	return same;
+}
+
 u64 cx_bar_read(struct cx_card *card, u8 function, u32 bar, u32 offset, u32 len)
 {
 	u32 value = 0;
@@ -142,7 +152,8 @@ u64 cx_bar_read(struct cx_card *card, u8 function, u32 bar, u32 offset, u32 len)
 	else if (is_dword(card, bar, offset, len))
 		value = bar == CX_UAR_BAR ? cx_channel_read(card, function, offset) :
 					    read_register(card, offset);
-	trace_access(card, 'r', function, bar, offset, len, value);
+	if (function == CX_PF || !repeats_last_poll(card, function, offset, value))
+		trace_access(card, 'r', function, bar, offset, len, value);
 	return value;
 }
 

@@ -204,6 +204,71 @@ second_port() {
 	unload
 }
 
+start_vf() {
+	local address
+
+	address=$(basename "$(readlink "$pf/virtfn0")")
+	echo mlx4_core >"$pf/virtfn0/driver_override"
+	echo "$address" >"$pf/driver/bind"
+	until vf=$(grep -lsx 0 "$pf"/virtfn0/net/*/dev_port | cut -d / -f 9) && [ "$vf" ]; do
+		settle
+	done
+	ip address add 10.0.2.1/24 dev "$vf"
+	ip address add fd02::1/64 dev "$vf" nodad
+	ip link set "$vf" up
+	settle
+}
+
+stop_vf() {
+	basename "$(readlink "$pf/virtfn0")" >"$pf/driver/unbind"
+}
+
+policy() {
+	ip link set "$near" vf 0 "$@"
+	settle
+}
+
+vf_policies() {
+	policy vlan 100 qos 3
+	policy vlan 100
+	policy max_tx_rate 1000
+	policy state disable
+	policy state auto
+	policy max_tx_rate 0
+	policy vlan 0
+	stop_vf
+	policy mac 02:00:00:00:02:01
+	policy spoofchk on
+	start_vf
+	stop_vf
+	policy vlan 100 proto 802.1ad
+	start_vf
+	stop_vf
+	policy vlan 100
+	policy max_tx_rate 1000
+	start_vf
+}
+
+# sriov CORE_OPTION [FEATURE]: a PF with two VFs, one of which is used on the host.
+sriov() {
+	local pf=/sys/bus/pci/devices/$card vf
+
+	echo 0 >"$pf/sriov_drivers_autoprobe"
+	load "num_vfs=2 probe_vf=2 $1"
+	ip -n far address add 10.0.2.2/24 dev "$far"
+	ip -n far address add fd02::2/64 dev "$far" nodad
+	start_vf
+	traffic 10.0.2.2 fd02::2
+	ip -stats link show "$near" >/dev/null
+	${2:-}
+	# Stock reads the error buffer this seldom.
+	sleep 5
+	stop_vf
+	echo 1 >"$pf/virtfn0/reset"
+	phase down ip link set "$near" down
+	unload
+}
+
 # settings FEATURE...: a long life, which ends with the ports down.
 settings() {
 	local feature

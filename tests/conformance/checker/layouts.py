@@ -37,7 +37,8 @@ ARGUMENTS: dict[str, Layout] = {
     **dict.fromkeys(("SW2HW_EQ", "HW2SW_EQ", "MAP_EQ"), {"EQ": bits(0, 9)}),
     **dict.fromkeys(("SW2HW_MPT", "HW2SW_MPT", "SW2HW_CQ", "MODIFY_CQ", "HW2SW_CQ", "RST2INIT_QP",
                      "INIT2RTR_QP", "RTR2RTS_QP", "2RST_QP", "QUERY_QP", "CONF_SPECIAL_QP",
-                     "READ_MCG", "WRITE_MCG"), NUMBER),
+                     "UPDATE_QP", "READ_MCG", "WRITE_MCG"), NUMBER),
+    "ACCESS_MEM": {"source": address(4, 12)},
     **dict.fromkeys(("INIT_PORT", "CLOSE_PORT", "QUERY_PORT", "SET_PORT", "SET_VLAN_FLTR",
                      "DUMP_ETH_STATS", "SENSE_PORT", "MAD_IFC"), PORT),
     "SET_MCAST_FLTR": PORT | {"MAC": octets(6, 6)},
@@ -54,7 +55,8 @@ _QP = {
     "PD": bits(0x0c, 23), "UAR": bits(0x14, 23), "QP": bits(0x18, 23), "counter": octets(0x24, 1),
     "port": bits(0x40, 30, 30), "send CQ": bits(0x84, 23), "receive CQ": bits(0xa4, 23),
     "doorbell record": address(0xa8, 2), "log page size": bits(0xd0, 29, 24),
-    "UDP source port": bits(0x88, 29, 16), "MTT": Field(8 * 0xd3, 37)}
+    "MAC slot": bits(0x24, 22, 16), "UDP source port": bits(0x88, 29, 16),
+    "MTT": Field(8 * 0xd3, 37)}
 _QP_ROLES = {
     "send": _QP | {"log size": bits(0x10, 14, 11)},
     "receive": _QP | {"log size": bits(0x10, 22, 19), "log stride": bits(0x10, 18, 16)},
@@ -63,7 +65,8 @@ _QP_ROLES = {
                   "UDP base QP": bits(0x78, 23)}}
 _BLOCK = {"address": address(8, 12), "log size": bits(12, 4)}
 _GATHER = {"length": bits(0, 16), "key": bits(4), "address": address(8, 0)}
-_CONTROL = {"lap": bits(0, 31, 31), "size": bits(4, 5)}
+_CONTROL = {"lap": bits(0, 31, 31), "size": bits(4, 5), "MAC for the switch": octets(8, 2),
+            "rest of that MAC": bits(12)}
 
 # Mailboxes, descriptors and register values, under the names that messages.py gives them.
 CONTENTS: dict[str, Layout] = {
@@ -111,6 +114,7 @@ CONTENTS: dict[str, Layout] = {
     "command argument": {"argument": bits(0)},
     "command token": {"token": bits(0, 31, 16)},
     "command start": {"modifier": bits(0, 15, 12), "opcode": bits(0, 11)},
+    "channel request": {"part of an address": bits(0, 15)},
     "EQ doorbell": {"consumer index": bits(0, 23)},
     "send doorbell": {"QP": bits(0, 31, 8)},
     "CQ doorbell": {"sequence": bits(0, 29, 28), "CQ": bits(0, 23), "consumer index": bits(4, 23)},

@@ -23,6 +23,10 @@ EQ_PAGES = 128
 EQ_DOORBELLS = range(0x800, 0x820, 8)
 DOORBELLS = {0x14: "send doorbell", 0x20: "CQ doorbell"}
 FIRST_BLUEFLAME_PAGE = 1024
+# A VF has its channel at the start of its first page, and the PF has them all further on.
+PF_CHANNELS = range(0x800, 0xc00)
+CHANNEL_WORDS = {0x0: "channel request", 0x4: "channel answer", 0x8: "channel capabilities",
+                 0xc: "channel flags"}
 
 
 class Message(NamedTuple):
@@ -113,8 +117,12 @@ def _receive(event: Event) -> Iterator[Message]:
 
 def register_name(event: Event) -> str:
     offset = event.number("off")
-    if event.number("bar") == 0:
+    if event.kind == "vfreg" and offset in CHANNEL_WORDS:
+        return CHANNEL_WORDS[offset]
+    if event.kind == "reg" and event.number("bar") == 0:
         return BAR0_REGISTERS.get(offset, f"register {offset:#x}")
+    if event.kind == "reg" and offset in PF_CHANNELS:
+        return f"the PF's {CHANNEL_WORDS[offset % 8]}"
     page, offset = divmod(offset, PAGE)
     if page >= FIRST_BLUEFLAME_PAGE:
         return "BlueFlame"
@@ -140,7 +148,7 @@ def messages(event: Event) -> Iterator[Message]:
             yield from _send(event)
         case "recv":
             yield from _receive(event)
-        case "reg":
+        case "reg" | "vfreg":
             yield _register(event)
         case "cfg" if event.name == "w":
             yield Message(f"write to configuration dword {event.number('off') & ~3:#x}")

@@ -26,6 +26,9 @@ CARDS = {
     "cx3": Card("model=cx3,start=dirty", ("settings", "managed_steering")),
     "cx3-a0": Card("model=cx3,steering=a0,entry-size=32", ("settings", "life")),
     "cx2": Card("model=cx2", ("settings", "intx")),
+    "sriov": Card("model=cx3pro", ("sriov log_num_mgm_entry_size=10 vf_policies",
+                                   "sriov log_num_mgm_entry_size=-1")),
+    "sriov-cx3": Card("model=cx3", ("sriov log_num_mgm_entry_size=10",)),
     # This processor's cache line is 128 bytes, which makes the drivers space entries that widely.
     "mixed": Card("model=cx3pro,port1=ib", ("second_port",),
                   ("--qemu-arg=-cpu", "--qemu-arg=qemu64,vendor=GenuineIntel,family=15")),

@@ -15,9 +15,10 @@ MILLISECOND = 1_000_000
 
 # Drivers send these on a timer, in any phase.
 PERIODIC = frozenset({"DUMP_ETH_STATS", "QUERY_IF_STAT"})
-# These change nothing, so they may be left out, and matter only in relation to a milestone.
+# These change nothing in the card, so they may be left out, and only their place
+# relative to a milestone matters.
 QUERIES = frozenset({"QUERY_FW", "QUERY_DEV_CAP", "QUERY_PORT", "QUERY_ADAPTER", "QUERY_FUNC",
-                     "QUERY_HCA", "QUERY_QP", "MAD_IFC", "MGID_HASH", "READ_MCG"})
+                     "QUERY_HCA", "QUERY_QP", "MAD_IFC", "MGID_HASH", "READ_MCG", "ACCESS_MEM"})
 MILESTONES = frozenset({"reset write", "MAP_FA", "RUN_FW", "INIT_HCA", "CLOSE_HCA"})
 ORDERED_REGISTERS = ("ownership", "reset semaphore", "reset")
 

@@ -75,7 +75,7 @@ int mlx4_ports_start(struct mlx4_core *core)
 void mlx4_ports_stop(struct mlx4_core *core)
 {
 	for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);) {
-		mlx4_fw_close_port(core, port->public.number);
+		core->role->set_open(port, false);
 		WRITE_ONCE(port->link_up, false);
 	}
 }

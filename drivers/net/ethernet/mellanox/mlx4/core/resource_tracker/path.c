@@ -132,8 +132,18 @@ static int qp_update(struct mlx4_object *qp, u64 fields, u64 path_fields)
 		.fields = cpu_to_be64(fields),
 		.path_fields = cpu_to_be64(path_fields),
 	};
+	struct mlx4_qp_path *path = &in.context.path;
 
 	path_enforce(qp, &in.context);
+	*path = (struct mlx4_qp_path) {
+		.flags = path->flags,
+		.control = path->control,
+		.source = path_fields & UPDATE_MAC_SLOT ? path->source : 0,
+		.schedule = path->schedule,
+		.vlan_slot = path->vlan_slot,
+		.force = path->force,
+		.force_rx = path->force_rx,
+	};
 	return mlx4_run(qp->vport->function->core, MLX4_OP_UPDATE_QP, .policy = MLX4_CMD_QUIET,
 			.in_mod = qp->first, .in = MLX4_BOX(in));
 }
@@ -173,6 +183,13 @@ int mlx4_path_police(struct mlx4_request *request, struct mlx4_object *qp)
 		if (!mlx4_object_find(request->function, MLX4_RESOURCE_COUNTER,
 				      context->path.counter, MLX4_OBJECT_ANY))
 			context->path.counter = request->core->fw_caps.sink_counter;
+		return 0;
+	}
+
+	/* The card then reads no path, and real ones are known to be sent only the VF's own. */
+	if (!starts && !optional) {
+		context->path = qp->qp->path;
+		context->qos_vport = 0;
 		return 0;
 	}
 

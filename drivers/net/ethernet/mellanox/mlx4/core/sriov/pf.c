@@ -108,6 +108,7 @@ int mlx4_pf_start(struct mlx4_core *core)
 		function_start(pf->functions[i]);
 	mlx4_quotas_init(pf);
 	mlx4_channels_init(pf);
+	mlx4_rates_start(pf);
 	return 0;
 }
 
@@ -139,7 +140,6 @@ int mlx4_pf_serve(struct mlx4_core *core)
 	struct mlx4_pf *pf = core->pf;
 	int err;
 
-	mlx4_rates_start(pf);
 	atomic_set(&pf->busy, 0);
 	pf->needs_arming = 0;
 	enable_delayed_work(&pf->arm_work);
