@@ -16,7 +16,8 @@ from .samples import Results, Setup
 
 DRIVERS = ("stock", "ours")
 FOOTPRINT = "footprint"
-ROWS = (*(row.name for row in PACKET_ROWS), FOOTPRINT)
+SRIOV = "sriov"
+ROWS = (*(row.name for row in PACKET_ROWS), FOOTPRINT, SRIOV)
 DOCUMENT = CHECKOUT / "docs/performance.md"
 GENERATED = re.compile(r"(?<=<!-- bench/run --update-docs writes the rest of this page. -->\n).*",
                        re.DOTALL)
@@ -49,7 +50,7 @@ def _arguments() -> argparse.Namespace:
 def _measure(args: argparse.Namespace) -> dict[Setup, dict[str, Results]]:
     drivers = [args.driver] if args.driver else DRIVERS
     rows = args.rows or ROWS
-    packet_rows = [row for row in rows if row != FOOTPRINT]
+    packet_rows = [row for row in rows if row not in (FOOTPRINT, SRIOV)]
     results = {Setup(kernel, iommu == "on"): {driver: Results() for driver in drivers}
                for kernel in ([args.kernel] if args.kernel else SERIES)
                for iommu in ([args.iommu] if args.iommu else ("off", "on"))}
@@ -61,7 +62,11 @@ def _measure(args: argparse.Namespace) -> dict[Setup, dict[str, Results]]:
     def footprint(setup: Setup, driver: str) -> None:
         results[setup][driver].footprint = guests.footprint(setup, driver)
 
-    kinds = [packets] * bool(packet_rows) + [footprint] * (FOOTPRINT in rows)
+    def sriov(setup: Setup, driver: str) -> None:
+        results[setup][driver].sriov = guests.sriov(setup, driver)
+
+    kinds = ([packets] * bool(packet_rows) + [footprint] * (FOOTPRINT in rows)
+             + [sriov] * (SRIOV in rows))
     jobs = [partial(kind, setup, driver)
             for kind, setup, driver in product(kinds, results, drivers)]
     with ThreadPoolExecutor(args.jobs) as pool:

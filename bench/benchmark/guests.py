@@ -62,5 +62,10 @@ def packets(setup: Setup, driver: str, rows: list[str], tuned: bool) -> list[Sam
 
 
 def footprint(setup: Setup, driver: str) -> dict[str, float]:
-    with _directory({}) as out:
+    with _directory({"sriov": False}) as out:
         return dict(_boot(setup, driver, out, FOOTPRINT_CPUS))
+
+
+def sriov(setup: Setup, driver: str) -> dict[str, float]:
+    with _directory({"sriov": True}) as out:
+        return dict(_boot(setup, driver, out, 1, "--memory=4G"))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from .rows import FOOTPRINT_ROWS, PACKET_ROWS
+from .rows import FOOTPRINT_ROWS, PACKET_ROWS, SRIOV_ROWS, FootprintRow
 from .samples import Results, Sample, Setup
 
 PROFILE_LINES = 30
@@ -73,9 +73,10 @@ def _instructions(stock: Results, ours: Results) -> Iterator[Comparison]:
                              best.tuning if best else "")
 
 
-def _footprint(stock: Results, ours: Results) -> Iterator[Comparison]:
-    for row in FOOTPRINT_ROWS:
-        costs = stock.footprint.get(row.name), ours.footprint.get(row.name)
+def _figures(rows: tuple[FootprintRow, ...], stock: Mapping[str, float],
+             ours: Mapping[str, float]) -> Iterator[Comparison]:
+    for row in rows:
+        costs = stock.get(row.name), ours.get(row.name)
         if costs != (None, None):
             yield Comparison(row.title, *costs, row.target, row.digits)
 
@@ -93,8 +94,11 @@ def tables(results: Mapping[Setup, Mapping[str, Results]]) -> Iterator[str]:
     verdicts: list[tuple[Setup, Comparison]] = []
     for setup, drivers in results.items():
         stock, ours = (drivers.get(name, Results()) for name in ("stock", "ours"))
-        instructions, footprint = list(_instructions(stock, ours)), list(_footprint(stock, ours))
-        verdicts += [(setup, each) for each in instructions + footprint if each.met is not None]
+        instructions = list(_instructions(stock, ours))
+        footprint = list(_figures(FOOTPRINT_ROWS, stock.footprint, ours.footprint))
+        sriov = list(_figures(SRIOV_ROWS, stock.sriov, ours.sriov))
+        verdicts += [(setup, each) for each in instructions + footprint + sriov
+                     if each.met is not None]
 
         yield from (f"### {setup}", "")
         yield from _table(
@@ -106,6 +110,8 @@ def tables(results: Mapping[Setup, Mapping[str, Results]]) -> Iterator[str]:
                           list(_device_costs(stock, ours)))
         yield from _table(["With 8 CPUs", "Stock", "Ours", "Ratio", "Target"],
                           [[each.title, *each.cells()] for each in footprint])
+        yield from _table(["SR-IOV, with 1 CPU", "Stock", "Ours", "Ratio", "Target"],
+                          [[each.title, *each.cells()] for each in sriov])
     if verdicts:
         missed = [f"- Missed on {setup}: {each.title}, {each.ratio:.3f}x for {each.target:g}x."
                   for setup, each in verdicts if not each.met]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .guest import traffic
 from .guest.footprint import JOINS
+from .guest.sriov import FIRST_VFS, VFS
 
 
 class Paths(Flag):
@@ -26,7 +27,7 @@ class PacketRow(NamedTuple):
 
 
 class FootprintRow(NamedTuple):
-    name: str   # a key of footprint.measure()
+    name: str   # a key of footprint.measure() or sriov.measure()
     title: str
     target: float | None = None
     digits: int = 0
@@ -56,6 +57,15 @@ FOOTPRINT_ROWS = (
     FootprintRow("port-up", "Commands for port up"),
     FootprintRow("port-down", "Commands for port down"),
     FootprintRow("joins", f"Commands for {JOINS} paced multicast joins"),
+)
+
+SRIOV_ROWS = (
+    FootprintRow("vf-idle", f"Commands a minute, {VFS} idle VFs", 10),
+    FootprintRow("vf-pf-memory", "KiB of the PF for each VF", 1),
+    FootprintRow("vf-memory-first", f"MiB for each of the first {FIRST_VFS} VFs", digits=1),
+    FootprintRow("vf-memory-rest", "MiB for each of the rest", digits=1),
+    FootprintRow("vf-time-first", f"ms to start each of the first {FIRST_VFS}"),
+    FootprintRow("vf-time-rest", "ms to start each of the rest"),
 )
 
 # Each adds to those before it. Stock is credited with its lowest count under any of them.

@@ -76,6 +76,7 @@ class Results:
 
     samples: list[Sample] = field(default_factory=list)
     footprint: dict[str, float] = field(default_factory=dict)
+    sriov: dict[str, float] = field(default_factory=dict)
 
     def of(self, row: str) -> list[Sample]:
         return [sample for sample in self.samples if sample.row == row]

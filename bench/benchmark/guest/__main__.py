@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..rows import PACKET_ROWS, TUNINGS
-from . import footprint
+from . import footprint, sriov
 from .machine import ADDRESS, connect, counters, load_driver, run, wait_for_link
 from .meter import Meter
 
@@ -36,7 +36,8 @@ def _packets(directory: Path, rows: list[str], tuned: bool) -> list[dict[str, ob
 
 def main(directory: Path) -> None:
     request = json.loads((directory / "request").read_text())
-    result = _packets(directory, **request) if request else footprint.measure()
+    result = (_packets(directory, **request) if "rows" in request
+              else (sriov if request["sriov"] else footprint).measure())
     (directory / "result").write_text(json.dumps(result))
 
 

@@ -27,7 +27,7 @@ PACKET_ADD_MEMBERSHIP = 1
 PACKET_MR_MULTICAST = 0
 
 
-def _spare_memory() -> float:
+def spare_memory() -> float:
     """MiB that the kernel does not hold: free pages, and those of files and processes."""
     time.sleep(SETTLE_SECONDS)
     Path("/proc/sys/vm/drop_caches").write_text("2")
@@ -47,9 +47,9 @@ def _commands(action: Callable[[], object]) -> int:
     return seen["commands"] - seen["cmd_DUMP_ETH_STATS"] - seen["cmd_QUERY_IF_STAT"]
 
 
-def _idle_commands() -> float:
+def idle_commands(seconds: int) -> float:
     before = counters()
-    time.sleep(IDLE_SECONDS)
+    time.sleep(seconds)
     seen = counters() - before
     return seen["commands"] * 60e9 / seen["time_ns"]
 
@@ -88,19 +88,19 @@ def _load(interfaces: list[str]) -> None:
 def measure() -> dict[str, float]:
     figures: dict[str, float] = {}
     interfaces: list[str] = []
-    spare = _spare_memory()
+    spare = spare_memory()
 
     figures["probe"] = _commands(lambda: interfaces.extend(load_driver()))
-    figures["memory-down"] = spare - _spare_memory()
+    figures["memory-down"] = spare - spare_memory()
 
     figures["port-up"] = _commands(lambda: connect(1, interfaces[0]))
     connect(2, interfaces[1])
     run(f"ip address add {ADDRESS}/24 dev {interfaces[0]}")
-    figures["memory-up"] = spare - _spare_memory()
-    figures["idle"] = _idle_commands()
+    figures["memory-up"] = spare - spare_memory()
+    figures["idle"] = idle_commands(IDLE_SECONDS)
 
     _load(interfaces)
-    figures["memory-loaded"] = spare - _spare_memory()
+    figures["memory-loaded"] = spare - spare_memory()
 
     figures["joins"] = _join_commands(interfaces[0])
     figures["port-down"] = _commands(lambda: run(f"ip link set {interfaces[0]} down"))

@@ -37,13 +37,14 @@ def counters() -> Counter[str]:
     return Counter({name: int(value) for name, value in map(str.split, lines)})
 
 
-def load_driver() -> list[str]:
+def load_driver(options: str = "") -> list[str]:
     """Return the interfaces of the two ports, which send nothing of their own accord."""
     def ports() -> list[Path]:
         return list(Path("/sys/bus/pci/drivers/mlx4_core").glob("*/net/*"))
 
     Path("/proc/sys/net/ipv6/conf/default/disable_ipv6").write_text("1")
-    run("modprobe -a mlx4_core mlx4_en")
+    run(f"modprobe mlx4_core {options}")
+    run("modprobe mlx4_en")
     wait_for("two interfaces", lambda: len(ports()) == 2)
     return [port.name for port in sorted(ports(), key=lambda p: (p / "dev_port").read_text())]
 
