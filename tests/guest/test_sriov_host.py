@@ -8,7 +8,7 @@ import pytest
 
 from rig import frames, sriov, traffic
 from rig.port import Port
-from rig.setup import DMA, KERNEL, VF_DRIVER, only, ours_only
+from rig.setup import DMA, KERNEL, VF_DRIVER, needs_recent_firmware, only, ours_only
 from rig.sriov import check
 from rig.system import PATIENCE, CommandFailed, error_of, eventually, read, run
 
@@ -85,6 +85,7 @@ def test_count_changes_under_live_interfaces(plain):
     assert list(plain.card.sysfs.glob("virtfn*")) == []
 
 
+@needs_recent_firmware
 def test_removing_vfs_frees_what_they_held(plain):
     before = plain.objects()
     plain.set_count(2)
@@ -181,6 +182,7 @@ def test_vf_reaches_a_machine_behind_a_bridge(plain, first):
         sriov.expect(port, receiver, offered, offered[1:])
 
 
+@needs_recent_firmware
 @pytest.mark.smoke
 def test_vf_in_a_namespace_outlives_a_restart(plain):
     plain.set_count(2)
@@ -216,3 +218,23 @@ def test_vfs_go_with_the_pf(host, how):
         host.card.unbind()
     assert host.vfs == []
     assert host.card.holdings() == {}
+
+
+@only(DMA == "iommu" and KERNEL != "debug", "vfio needs an IOMMU, and one of Debian's kernels")
+def test_vfs_outlast_the_driver_while_another_has_one(host, log):
+    run("modprobe --all vfio-pci vfio_iommu_type1")
+    host.prepare(autoprobe=True).spoil()
+    host.set_count(2)
+    lent, kept = host.vfs
+    lent.unbind()
+    lent.bind("vfio-pci")
+    host.unload()
+    assert log.has(lent.address, "vfio-pci")
+    assert [vf.bound() for vf in host.vfs] == [True, False]
+
+    run("modprobe --all mlx4_core mlx4_en")
+    host.card.wait_for_interfaces(1, 2)
+    pair = host.bench.join((host.card, 1), (host.card, 2))
+    assert [vf.bound() for vf in host.vfs] == [True, True]
+    for port in kept.start(), lent.restart():
+        check(port, pair.far)

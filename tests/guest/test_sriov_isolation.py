@@ -210,6 +210,8 @@ def test_greedy_vf_leaves_the_others_their_share(host, scene):
     allocate, numbers = dict(requests.ALLOCATE), scene.numbers
     for log_size in range(24, -1, -1):
         take(lambda _: allocate["eq_mtt"](numbers | {"order": log_size}), 300)
+    for count in 4096, 64, 1:
+        take(lambda _: allocate["qpn"](numbers | {"qp_count": count}), 300)
     assert take(lambda n: allocate["mac_slot"](numbers | {"mac": 0x020000030000 + n}), 128) > 1
     assert take(lambda n: allocate["vlan_slot"](numbers | {"vid": 1000 + n}), 128) > 0
     assert take(lambda _: allocate["counter"](numbers), 256) > 1

@@ -3,27 +3,45 @@
 
 import os
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from rig import sriov
-from rig.system import eventually, run
+from rig.system import eventually, read, run
 
 pytestmark = pytest.mark.machine("sriov-nested")
 
 HYPERVISOR = Path("/tmp/hypervisor")
+CONSOLE = Path("/tmp/nested-console")
 BOOT_SECONDS = 400
-ADDRESS = "10.0.0.99"
+ADDRESS, MAC = "10.0.0.99", "02:00:00:00:00:63"
+# Some clouds give each VF a PCI domain of its own.
+DOMAIN = 0x7a3c
+Q35_ECAM = 0xb0000000
 INIT = f"""#!/busybox sh
-/busybox mkdir /proc
+/busybox mkdir /proc /sys
 /busybox mount -t proc proc /proc
+mount -t sysfs sysfs /sys
 for module in /*.ko*; do insmod $module || exit; done
-until ip link set eth0 up 2>/dev/null; do sleep 1; done
-ip address add {ADDRESS}/24 dev eth0
-while :; do ping -q -A -s 1400 10.0.0.2; done
+while :; do
+    echo waiting
+    until ip link set eth0 up 2>/dev/null; do sleep 1; done
+    echo found $(basename $(readlink /sys/class/net/eth0/device)) $(cat /sys/class/net/eth0/address)
+    ip address add {ADDRESS}/24 dev eth0
+    while [ -e /sys/class/net/eth0 ]; do ping -q -A -w 2 -s 1400 10.0.0.2 >/dev/null 2>&1; done
+done
 """
+
+
+def domain_table():
+    """Return a file of AML: Scope (\\_SB.PCI0) { Name (_SEG, DOMAIN) Name (_CBA, Q35_ECAM) }."""
+    scope = struct.pack("<10s6sH6sI", b"\\._SB_PCI0", b"\x08_SEG\x0b", DOMAIN, b"\x08_CBA\x0c",
+                        Q35_ECAM)
+    Path("/tmp/domain.aml").write_bytes(bytes([0x10, len(scope) + 1]) + scope)
+    return "/tmp/domain.aml"
 
 
 def initramfs():
@@ -40,39 +58,62 @@ def initramfs():
     return "/tmp/initramfs"
 
 
-def start_guest(vf):
+def start_guest():
     HYPERVISOR.mkdir()
     run(f"mount -t 9p -o trans=virtio,msize=262144,cache=loose hypervisor {HYPERVISOR}")
     run(f"insmod {next(HYPERVISOR.rglob('ccp.ko*'))}")
-    run("modprobe --all kvm_amd vfio-pci vfio_iommu_type1")
-    vf.bind("vfio-pci")
+    run("modprobe kvm_amd")
+    CONSOLE.touch()
     return subprocess.Popen(
         [HYPERVISOR / "usr/bin/qemu-system-x86_64", "-accel", "kvm", "-machine", "q35",
-         "-m", "256", "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
-         "-L", "/usr/share/seabios", "-L", "/usr/share/qemu",
+         "-m", "256", "-nodefaults", "-display", "none", "-no-reboot", "-monitor", "stdio",
+         "-serial", f"file:{CONSOLE}", "-L", "/usr/share/seabios", "-L", "/usr/share/qemu",
          "-kernel", f"/boot/vmlinuz-{os.uname().release}", "-initrd", initramfs(),
-         "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check",
-         "-device", f"vfio-pci,host={vf.address}"],
-        stdin=subprocess.DEVNULL, env={"LD_LIBRARY_PATH": HYPERVISOR / "usr/lib/x86_64-linux-gnu"})
+         "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check "
+         "pci=lastbus=0", "-acpitable", f"sig=SSDT,data={domain_table()}",
+         "-device", "pcie-root-port,id=bay,pref64-reserve=32M"],
+        stdin=subprocess.PIPE, text=True,
+        env={"LD_LIBRARY_PATH": HYPERVISOR / "usr/lib/x86_64-linux-gnu"})
 
 
-def test_guest_is_killed_under_load(host, vfs):
+def said(word):
+    return [line.split()[1:] for line in CONSOLE.read_text().splitlines() if line.startswith(word)]
+
+
+def test_vf_is_plugged_twice_and_its_guest_is_killed_under_load(host, vfs):
     lent, witness = vfs[0], vfs[1].start()
     sriov.check(witness, host.far)
-    lent.set("mac 02:00:00:00:00:63")
+    lent.set(f"mac {MAC}")
+    run("modprobe --all vfio-pci vfio_iommu_type1")
+    lent.bind("vfio-pci")
     before = host.objects()
 
-    with start_guest(lent) as guest:
+    def wait(condition):
+        eventually(lambda: guest.poll() is not None or condition(), patience=BOOT_SECONDS)
+        assert guest.poll() is None
+
+    def plug(times):
+        wait(lambda: len(said("waiting")) == times)
+        eventually(host.objects, before)
+        echoes = host.far.snmp()["IcmpInEchos"]
+        print(f"device_add vfio-pci,id=vf{times},bus=bay,host={lent.address}", file=guest.stdin,
+              flush=True)
+        wait(lambda: host.far.snmp()["IcmpInEchos"] > echoes + 200)
+        assert said("found") == [[f"{DOMAIN:04x}:01:00.0", MAC]] * times
+        assert MAC in host.far.run(f"ip neighbour show {ADDRESS}")
+        assert host.objects()["qps"] > before["qps"]
+
+    with start_guest() as guest:
         try:
-            eventually(lambda: guest.poll() is not None or host.far.snmp()["IcmpInEchos"] > 200,
-                       patience=BOOT_SECONDS)
-            assert guest.poll() is None
-            assert "02:00:00:00:00:63" in host.far.run(f"ip neighbour show {ADDRESS}")
-            assert host.objects()["qps"] > before["qps"]
+            plug(1)
+            print("device_del vf1", file=guest.stdin, flush=True)
+            wait(lambda: read(lent.sysfs / "enable") == "0")
+            plug(2)
             # vfio may take the guest's memory away before it resets the VF.
             host.card.labctl(f"excuse {lent.number + 1} on")
         finally:
             guest.kill()
+            print(CONSOLE.read_text())
 
     eventually(host.objects, before)
     host.card.labctl(f"excuse {lent.number + 1} off")

@@ -41,10 +41,11 @@ def _lab_options(job: Job, out: Path) -> list[str]:
     options += [f"--card={each}" for each in job.cards or [card]]
     options += {"direct": [], "iommu": ["--iommu"],
                 "swiotlb": ["--append", "swiotlb=131072,force"]}[job.dma]
+    if job.machine == "sriov-cramped":
+        options += ["--append", "pci=realloc=off"]
     if job.machine == "sriov-nested":
         tree = str(_product(job, "hypervisor")).replace(",", ",,")
         options += [f"--qemu-arg={word}" for word in (
-            "-global", "intel-iommu.intremap=on",
             "-cpu", "qemu64,+ssse3,+sse4.1,+sse4.2,+popcnt,+rdrand,+svm,+npt", "-virtfs",
             f"local,mount_tag=hypervisor,security_model=none,readonly=on,path={tree}")]
     if job.steering.startswith("dmfs"):

@@ -64,6 +64,9 @@ def fitted(job: Job) -> Job:
         return replace(job, machine="traced")
     if "test_sriov_options.py" in " ".join(job.targets):
         return replace(job, machine="sriov-cards", cards=SRIOV_CARDS)
+    if any(target.startswith("test_sriov_many") for target in job.targets):
+        machine = "sriov-cramped" if "room" in job.keywords else "sriov-many"
+        return replace(job, machine=machine, cards=("total-vfs=126",))
     if any(target.startswith("test_sriov_nested") for target in job.targets):
         return replace(job, machine="sriov-nested", dma="iommu")
     if any(target.startswith("test_sriov") for target in job.targets):
@@ -99,9 +102,12 @@ QUICK = [fitted(job) for job in (
 def _pairwise() -> Iterator[Job]:
     """Yield set-ups until any two choices that can go together have done so."""
     rows = [row for row in itertools.product(DRIVERS, KERNELS, PROFILES, DMA_MODES, STEERINGS)
-            if not (row[2] == "cx2" and row[4].startswith("dmfs"))]
+            if not (row[2] == "cx2" and row[4].startswith("dmfs"))
+            and row[:2] != ("stock", "debug")]
     pairs = {row: set(itertools.combinations(row, 2)) for row in rows}
-    missing = set().union(*pairs.values())
+    # Other parts have the default set-up.
+    missing = set().union(*pairs.values()).difference(
+        *(pairs[row] for row in rows if row[2:] == (PROFILES[0], DMA_MODES[0], STEERINGS[0])))
     while missing:
         row = max(rows, key=lambda row: len(pairs[row] & missing))
         missing -= pairs[row]
@@ -125,8 +131,15 @@ def _sriov() -> Iterator[tuple[str, list[Job]]]:
     yield "sriov-host", [replace(ours, tests="sriov_host"), replace(ours, tests="sriov_options")]
     yield "sriov-isolation", [replace(ours, tests="sriov_isolation", kernel="debug", steering=mode)
                               for mode in ("b0", "dmfs-1")]
-    yield "sriov-many", [replace(ours, tests="sriov_many")]
-    yield "sriov-nested", [replace(ours, tests="sriov_nested", vf_driver=vf) for vf in DRIVERS]
+    yield "sriov-many", [replace(ours, tests="sriov_many", keywords=words)
+                         for words in ("", "without_room")]
+    yield "sriov-others", [
+        replace(ours, tests="sriov_settings", kernel="7.3"),
+        replace(ours, tests="sriov sriov_settings sriov_host", kernel="7.3", profile="cx3"),
+        replace(ours, tests="sriov sriov_settings", profile="cx2", dma="swiotlb")]
+    for pf, vf in ("ours", "ours"), ("ours", "stock"), ("stock", "ours"):
+        yield f"sriov-nested-{pf}-{vf}", [
+            replace(ours, tests="sriov_nested", driver=pf, vf_driver=vf)]
 
 
 def _parts() -> Iterator[tuple[str, list[Job]]]:

@@ -26,7 +26,7 @@ DEFAULTS = {"mac": "00:00:00:00:00:00", "vlan": 0, "max_tx_rate": 0, "spoofchk":
             "state": "auto", "trust": "off"}
 OBJECTS = ("eqs", "cqs", "qps", "srqs", "mpts", "rules",
            *(f"port{port}_{table}" for port in (1, 2) for table in ("macs", "vlans")))
-FIRST_VF_HOST = 10
+FIRST_VF_HOST, SECOND_PORT_HOSTS = 10, 128
 
 _serial = itertools.count()
 
@@ -111,7 +111,7 @@ class Function(Card):
         if not self.bound():
             self.bind()
         eventually(lambda: number in self.interfaces())
-        host = FIRST_VF_HOST + 2 * self.number + number - 1
+        host = FIRST_VF_HOST + self.number + (number - 1) * SECOND_PORT_HOSTS
         port = Port(self, number, "virtual", namespace_of(host), host)
         run(f"ip link set {self.interfaces()[number]} netns {port.namespace.path} name virtual")
         port.ip(f"address add {port.address[4]}/24 dev virtual", "link set virtual up")
