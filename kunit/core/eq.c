@@ -260,7 +260,7 @@ static void the_events_asked_for_are_stocks(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, mlx4_event_types(core), 0x1d1f46fe);
 }
 
-static void ports_share_a_vector_only_if_there_is_one(struct kunit *test)
+static void ports_share_vectors_only_if_they_are_scarce(struct kunit *test)
 {
 	for (unsigned int vectors = 1; vectors < 64; vectors++) {
 		u64 used[2] = {};
@@ -271,8 +271,11 @@ static void ports_share_a_vector_only_if_there_is_one(struct kunit *test)
 			used[1] |= BIT_ULL(mlx4_port_vector(fake_port(test, 2), queue));
 		}
 		KUNIT_EXPECT_LT(test, used[0] | used[1], BIT_ULL(vectors));
-		KUNIT_EXPECT_EQ(test, used[0] & used[1], vectors == 1);
-		KUNIT_EXPECT_EQ(test, hweight64(used[1]), max(vectors / 2, 1));
+		KUNIT_EXPECT_EQ(test, hweight64(used[0] & used[1]), vectors < 10 ? vectors : 0);
+		KUNIT_EXPECT_EQ(test, hweight64(used[1]), vectors < 10 ? vectors : vectors / 2);
+		/* With two queues each, four vectors are enough for them not to meet. */
+		if (vectors >= 4)
+			KUNIT_EXPECT_GE(test, mlx4_port_vector(fake_port(test, 2), 0), 2);
 	}
 }
 
@@ -283,4 +286,4 @@ FAKE_SUITE(mlx4_core_eq, fake_init_pro,
 	   KUNIT_CASE(an_eq_takes_no_more_cqs_than_it_has_room_for),
 	   KUNIT_CASE(events_reach_what_they_name_if_it_exists),
 	   KUNIT_CASE(the_events_asked_for_are_stocks),
-	   KUNIT_CASE(ports_share_a_vector_only_if_there_is_one));
+	   KUNIT_CASE(ports_share_vectors_only_if_they_are_scarce));

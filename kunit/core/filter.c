@@ -313,20 +313,24 @@ static void expect_a0_steering(struct kunit *test, bool promisc)
 				    { 0x18, 4, 0x40000080 }));
 }
 
+static void expect_list(struct kunit *test, u8 op_mod, u64 in_param)
+{
+	EXPECT_SENT(test, MLX4_OP_SET_MCAST_FLTR, .op_mod = op_mod, .in_mod = 1,
+		    .in_param = in_param);
+}
+
 static void a0_takes_a_second_address_by_being_promiscuous(struct kunit *test)
 {
 	open_a0(test);
 	KUNIT_EXPECT_EQ(test, set_mode(test, BIT(1)), 0);
 	expect_a0_steering(test, true);
+	expect_list(test, 1, 0);
 	KUNIT_EXPECT_EQ(test, set_mode(test, BIT(0)), 0);
 	expect_a0_steering(test, false);
+	expect_list(test, 1, 0);
+	expect_list(test, 0, 0x8000ffffffffffff);
+	expect_list(test, 2, 0);
 	close_port(test);
-}
-
-static void expect_list(struct kunit *test, u8 op_mod, u64 in_param)
-{
-	EXPECT_SENT(test, MLX4_OP_SET_MCAST_FLTR, .op_mod = op_mod, .in_mod = 1,
-		    .in_param = in_param);
 }
 
 static void the_a0_multicast_list_is_open_while_it_changes(struct kunit *test)

@@ -85,6 +85,7 @@ def rings_that_receive(pair):
     return sum(rise > 10 for rise in rises())
 
 
+@pytest.mark.smoke
 def test_default_channels(pair, near):
     assert near.ring_counts() == near.queue_counts() == (CPUS, CPUS)
     assert rings_that_receive(pair) == CPUS

@@ -4,9 +4,9 @@
 import pytest
 
 from rig import frames, sriov, traffic
-from rig.setup import needs_recent_firmware, our_vf_only
+from rig.setup import DRIVER, VF_DRIVER, needs_recent_firmware, only, our_vf_only
 from rig.sriov import check, expect, frame_from
-from rig.system import eventually, error_of, read
+from rig.system import eventually, error_of, read, run
 
 pytestmark = pytest.mark.machine("sriov")
 
@@ -62,6 +62,17 @@ def test_vf_chooses_its_own_address_and_vlan(host, vfs):
     for number, each in enumerate((port, host.far), 1):
         each.ip(f"address add 10.1.0.{number}/24 dev {each.add_vlan(100)}")
     traffic.check_tcp(port, host.far, "10.1.0.2", 100_000)
+
+
+@only(VF_DRIVER == "stock" != DRIVER, "distributions load stock's mlx4_ib in every guest")
+def test_vf_with_its_rdma_driver_loaded(host, vfs, log):
+    port = vfs[0].start()
+    run("modprobe mlx4_ib")
+    host.undo.callback(run, "rmmod mlx4_ib")
+    eventually(lambda: len(list(vfs[0].sysfs.glob("infiniband/*"))), 1)
+    assert read(next(vfs[0].sysfs.glob("infiniband/*/ports/1/pkeys/0"))) == "0xffff"
+    check(port, host.far)
+    assert not log.has("was refused")
 
 
 def test_vf_changes_its_queues(host, vfs):

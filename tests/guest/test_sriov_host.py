@@ -182,6 +182,22 @@ def test_vf_reaches_a_machine_behind_a_bridge(plain, first):
         sriov.expect(port, receiver, offered, offered[1:])
 
 
+def test_host_is_reached_when_machines_have_filled_the_table(plain, log):
+    machine = machine_behind_a_bridge(plain)
+    near, far = plain.pair.ports
+    near.ip(f"link set br0 address {frames.unicast(999)}")
+    plain.set_count(2)
+    sriov.settle(machine, far)
+    for number in range(200):
+        machine.send(sriov.frame_from(frames.unicast(number), far.mac()))
+    eventually(lambda: log.has("no room for more addresses"))
+
+    near.ip("address add 10.2.0.1/24 dev br0")
+    far.ip("address add 10.2.0.2/24 dev far")
+    far.undo.callback(far.ip, "address del 10.2.0.2/24 dev far")
+    far.run(f"ping -c 1 -w {PATIENCE} 10.2.0.1")
+
+
 @needs_recent_firmware
 @pytest.mark.smoke
 def test_vf_in_a_namespace_outlives_a_restart(plain):
@@ -234,7 +250,11 @@ def test_vfs_outlast_the_driver_while_another_has_one(host, log):
 
     run("modprobe --all mlx4_core mlx4_en")
     host.card.wait_for_interfaces(1, 2)
-    pair = host.bench.join((host.card, 1), (host.card, 2))
+    host.near, far = host.bench.join((host.card, 1), (host.card, 2)).ports
     assert [vf.bound() for vf in host.vfs] == [True, True]
-    for port in kept.start(), lent.restart():
-        check(port, pair.far)
+    assert log.has("state auto")
+    for vf in kept, lent:
+        port = vf.restart()
+        assert vf.shown()["link_state"] == "disable" and not port.running()
+        vf.set("state auto")
+        check(port, far)

@@ -9,13 +9,14 @@ import pytest
 from rig import channel, frames, requests, sriov, traffic
 from rig.channel import Channel, Op, Request
 from rig.requests import first_numbers, perform
-from rig.setup import needs_debug_kernel, ours_only
+from rig.setup import needs_debug_kernel, only, ours_only
 from rig.system import eventually
 
 pytestmark = [pytest.mark.machine("sriov"), needs_debug_kernel,
               ours_only("stock's PF trusts much of this")]
 
 LOG_BURST, LOG_LINES_A_SECOND = 30, 4
+QPS_FOR_A_RULE = 244
 OWNED = ("cqn", "recv_cqn", "srqn", "mpt", "qpn", "xrcd", "counter", "mac_slot", "rule",
          *(f"{ring}_mtt" for ring in requests.RINGED))
 NUMBERS_OF_BITS = {"counter": 7, "mac_slot": 7, "xrcd": 16}
@@ -72,8 +73,8 @@ def scene(host, log):
         assert traffic.pump(*connection, data) == data
 
     yield SimpleNamespace(rogue=rogue, theirs=theirs, refuse=refuse, accepted=accepted,
-                          witness=witness_vf, traffic_goes_on=traffic_goes_on,
-                          numbers=first_numbers(rogue))
+                          witness=witness_vf, neighbour=neighbour,
+                          traffic_goes_on=traffic_goes_on, numbers=first_numbers(rogue))
 
     assert len(log.lines()) - logged <= LOG_BURST + LOG_LINES_A_SECOND * (time.monotonic() - start)
     assert host.near.in_card("rx_pause", "tx_pause") == pause
@@ -210,12 +211,43 @@ def test_greedy_vf_leaves_the_others_their_share(host, scene):
     allocate, numbers = dict(requests.ALLOCATE), scene.numbers
     for log_size in range(24, -1, -1):
         take(lambda _: allocate["eq_mtt"](numbers | {"order": log_size}), 300)
-    for count in 4096, 64, 1:
-        take(lambda _: allocate["qpn"](numbers | {"qp_count": count}), 300)
     assert take(lambda n: allocate["mac_slot"](numbers | {"mac": 0x020000030000 + n}), 128) > 1
     assert take(lambda n: allocate["vlan_slot"](numbers | {"vid": 1000 + n}), 128) > 0
     assert take(lambda _: allocate["counter"](numbers), 256) > 1
     sriov.check(scene.witness.start(), host.far)
+
+
+@only(not requests.DMFS, "takes minutes under the sanitizers")
+def test_vf_that_has_spent_its_qps_leaves_the_others_theirs(host, scene):
+    allocate, taken = dict(requests.ALLOCATE)["qpn"], []
+    scene.witness.unbind()
+    for count in 4096, 64, 1:
+        numbers = scene.numbers | {"qp_count": count}
+        while (reply := scene.rogue.send(allocate(numbers))).status == 0:
+            taken.append(numbers | {"qpn": reply.value % 2**32})
+    assert 2**17 < sum(numbers["qp_count"] for numbers in taken) < 3 * 2**16
+    sriov.check(scene.witness.start(), host.far)
+    for numbers in taken:
+        perform(scene.rogue, numbers, requests.RELEASE[1:2])
+
+
+def test_slow_request_holds_up_nobody_else(host, scene):
+    def others_are_served():
+        assert scene.neighbour.send(Request(Op.NOP)).status == 0
+        assert scene.rogue.vf.shown()["stats"]
+
+    request = dict(requests.ALLOCATE)["qpn"](scene.numbers | {"qp_count": 2**15})
+    assert scene.rogue.send(request, meanwhile=others_are_served).status == 0
+
+
+@only(requests.DMFS, "B0 has no rules")
+def test_vf_gets_only_its_share_of_a_broadcast(host, scene):
+    perform(scene.rogue, scene.numbers, requests.BUILD)
+    rule = requests.STEER[0][1](scene.numbers | {"mac": 2**48 - 1})
+    only_arp = rule.box[:0x39] + b"\1\x08\x06" + rule.box[0x3c:]
+    assert scene.rogue.send(rule._replace(box=only_arp)).status
+    taken = sum(scene.rogue.send(rule).status == 0 for _ in range(100))
+    assert 2 <= taken <= QPS_FOR_A_RULE // (1 + len(host.vfs))
 
 
 def test_nonsense_on_the_channel(host, scene, dice):

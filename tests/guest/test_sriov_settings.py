@@ -177,6 +177,21 @@ def test_spoofchk(host, vfs):
         eventually(lambda: list(dict.fromkeys(sriov.arrivals(port, host.far, offered))), passing)
 
 
+@needs_recent_firmware
+@ours_only("stock gives a VF any address")
+def test_spoofchk_keeps_a_vf_from_overhearing(host, vfs):
+    vfs[0].set("spoofchk on")
+    port = vfs[0].start()
+    port.join("unicast", frames.STRANGER)
+    port.join("multicast", group := frames.multicast(3))
+    frame = frame_from(host.near.mac(), group)
+    expect(host.near, port, [frame], [frame])
+    frame = frame_from(host.near.mac(), frames.STRANGER)
+    host.far.join("unicast", frames.STRANGER)
+    expect(host.near, host.far, [frame], [frame])
+    assert frames.STRANGER not in host.card.filters(1, "mac")
+
+
 @pytest.mark.parametrize("running", [False, True], ids=["before", "running"])
 def test_state_disable(host, vfs, running):
     other = vfs[1].start()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from rig import frames, traffic
-from rig.setup import CPUS, ours_only
+from rig.setup import CPUS, KERNEL, only, ours_only
 from rig.system import eventually, on_cpu, read
 
 MAX_MTU = 9900
@@ -144,6 +144,7 @@ def test_flood_from_the_wire(pair, near, card):
     pair.check()
 
 
+@only(KERNEL != "debug", "the debug kernel has no BQL")
 def test_stalled_sender_is_limited_by_bql_and_resumes(near, far, card):
     limits = Path(f"/sys/class/net/{near.name}/queues").glob("tx-*/byte_queue_limits/inflight")
     limits, tap = list(limits), far.tap()

@@ -54,6 +54,7 @@ struct mlx4_filter_mode {
 	bool promisc;
 	bool allmulti;
 	unsigned int count;
+	unsigned int yielding;	/* so many, at the end, give up their room to the others */
 	u8 addrs[][ETH_ALEN];	/* further unicast and multicast addresses, in any order */
 };
 

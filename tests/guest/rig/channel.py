@@ -64,10 +64,13 @@ class Channel:
         with open(self._word, "rb", 0) as word:
             return int(word.read(32))
 
-    def call(self, command, parameter=0):
+    def call(self, command, parameter=0, meanwhile=None):
         """Write one word, and return the PF's answer to it."""
         toggle = ~self._answer() & TOGGLE
         write(self._word, toggle | command << 16 | parameter)
+        if meanwhile:
+            meanwhile()
+            assert self._answer() & TOGGLE != toggle, "the PF answered first"
         deadline = time.monotonic() + PATIENCE
         while (answer := self._answer()) & TOGGLE != toggle:
             assert time.monotonic() < deadline, f"no answer to channel command {command}"
@@ -82,7 +85,7 @@ class Channel:
         assert [self.call(*word) >> 16 for word in self.greeting()] == [0] * 5
         return self
 
-    def send(self, request):
+    def send(self, request, meanwhile=None):
         in_param = request.in_param
         if request.box is not None:
             os.pwrite(self._memory.fileno(), request.box.ljust(PAGE, b"\0"), INBOX)
@@ -90,7 +93,8 @@ class Channel:
         os.pwrite(self._memory.fileno(), VHCR.pack(
             in_param, request.in_mod, self.bus_address + OUTBOX, 0xffff, NOT_ANSWERED, 0,
             request.op_mod << 12 | request.op), COMMAND)
-        assert self.call(POST) >> 16 == 0, f"the PF gave up on the VF after {request}"
+        answer = self.call(POST, meanwhile=meanwhile)
+        assert answer >> 16 == 0, f"the PF gave up on the VF after {request}"
         _, _, value, _, status, _, _ = VHCR.unpack(os.pread(self._memory.fileno(), VHCR.size, 0))
         assert status != NOT_ANSWERED
         return Reply(status, value)

@@ -281,6 +281,20 @@ static bool has_room(const struct mlx4_core_port *port, bool multicast)
 	return multicast ? port->filter.multicasts < share : !is_a0(port);
 }
 
+static bool make_room(struct mlx4_core_port *port, const struct mlx4_filter_mode *mode)
+{
+	for (unsigned int i = mode->count - mode->yielding; i < mode->count; i++) {
+		struct filter_entry *entry;
+
+		entry = entry_find(&port->filter, MLX4_RULE_ADDR, mode->addrs[i]);
+		if (entry) {
+			entry_remove(port, entry);
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Tells in @missing, by whether they are multicast, if some addresses have no rule. */
 static int addresses_add(struct mlx4_core_port *port, const struct mlx4_filter_mode *mode,
 			 bool missing[2])
@@ -295,6 +309,9 @@ static int addresses_add(struct mlx4_core_port *port, const struct mlx4_filter_m
 		if (missing[multicast] || entry_find(&port->filter, MLX4_RULE_ADDR, addr))
 			continue;
 		if (has_room(port, multicast))
+			err = entry_add(port, MLX4_RULE_ADDR, addr, true);
+		if (err == -ENOSPC && !multicast && i < mode->count - mode->yielding &&
+		    make_room(port, mode))
 			err = entry_add(port, MLX4_RULE_ADDR, addr, true);
 		/* It is another function's, and asking again would not help. */
 		if (err == -EOPNOTSUPP && !port->core->role->owns_ports)
@@ -372,8 +389,16 @@ int mlx4_filter_set_mode(struct mlx4_port *public, const struct mlx4_filter_mode
 	guard(mutex)(&filter->lock);
 	addresses_prune(port, mode);
 	add_err = addresses_add(port, mode, missing);
+	/* On a shared port, being promiscuous does not make up for it. */
+	if (missing[false] && !filter->full && !add_err && port->core->role->shares_ports)
+		dev_warn_ratelimited(port->core->dev,
+				     "port %u has no room for more addresses, so some machines behind it get no unicast\n",
+				     public->number);
+	filter->full = missing[false];
 
-	allmulti = mode->promisc || mode->allmulti || missing[true];
+	/* Under A0, real cards are known to be promiscuous only with their multicast list off. */
+	allmulti = mode->promisc || mode->allmulti || missing[true] ||
+		   (missing[false] && is_a0(port));
 	err = catch_alls_set(port, mode->promisc || missing[false], allmulti);
 	if (!err && is_a0(port))
 		err = a0_list_set(port, allmulti);

@@ -7,6 +7,8 @@
 #define ASYNC_EVENTS	256
 /* Over all vectors. It covers two sets of the most queues that both ports can have. */
 #define KERNEL_CQS	2048
+/* For one port. */
+#define ENOUGH_VECTORS	5
 
 static irqreturn_t msix_interrupt(int irq, void *eq)
 {
@@ -189,19 +191,22 @@ void mlx4_interrupts_stop(struct mlx4_core *core)
 	vectors_free(core);
 }
 
-/* With fewer vectors than ports, both ports use the one that there is. */
+/* Old firmware has three in all. Where they are that scarce, each port uses every one. */
 unsigned int mlx4_port_num_vectors(const struct mlx4_port *port)
 {
-	return max((to_core(port->card)->interrupts.count - 1) / port->card->num_ports, 1);
+	unsigned int vectors = to_core(port->card)->interrupts.count - 1;
+	unsigned int share = vectors / port->card->num_ports;
+
+	return share < ENOUGH_VECTORS ? vectors : share;
 }
 EXPORT_SYMBOL_GPL(mlx4_port_num_vectors);
 
 unsigned int mlx4_port_vector(const struct mlx4_port *port, unsigned int queue)
 {
-	unsigned int share = mlx4_port_num_vectors(port);
+	unsigned int vectors = to_core(port->card)->interrupts.count - 1;
+	unsigned int first = (port->number - 1) * (vectors / port->card->num_ports);
 
-	return ((port->number - 1) * share + queue % share) %
-	       (to_core(port->card)->interrupts.count - 1);
+	return (first + queue % mlx4_port_num_vectors(port)) % vectors;
 }
 EXPORT_SYMBOL_GPL(mlx4_port_vector);
 

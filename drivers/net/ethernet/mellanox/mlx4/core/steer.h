@@ -62,6 +62,7 @@ struct mlx4_filter {
 	u8 addr[ETH_ALEN];
 	u8 announced_addr[ETH_ALEN];	/* what a management controller has been told */
 	unsigned int multicasts;
+	bool full;		/* some unicast address has no rule */
 	bool a0_list_valid;	/* the port's multicast filter is on, with no stale address */
 	bool a0_promisc;
 	u8 a0_slot;		/* of @addr in the address table */

@@ -96,6 +96,7 @@ struct mlx4_en_sender {
 	u64 addr;			/* 0 in an unused place */
 	unsigned long sent_at;
 	unsigned long flooded_at;	/* when it last sent a multicast */
+	bool local;			/* this host, as on the bridge's own address */
 };
 
 struct mlx4_en_port {
@@ -177,7 +178,7 @@ int mlx4_en_vlan_add(struct net_device *netdev, __be16 proto, u16 vid);
 int mlx4_en_vlan_kill(struct net_device *netdev, __be16 proto, u16 vid);
 
 /* senders.c */
-void mlx4_en_sender_note(struct mlx4_en_port *priv, const struct ethhdr *header);
+void mlx4_en_sender_note(struct mlx4_en_port *priv, const struct sk_buff *skb);
 bool mlx4_en_is_echo(struct mlx4_en_port *priv, const struct ethhdr *header);
 void mlx4_en_senders_list(struct mlx4_en_port *priv, struct mlx4_filter_mode *mode);
 

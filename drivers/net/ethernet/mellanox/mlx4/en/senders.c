@@ -48,15 +48,16 @@ static void mlx4_en_sender_replace(struct mlx4_en_port *priv, struct mlx4_en_sen
 		mlx4_en_set_rx_mode(priv->netdev);
 }
 
-static struct mlx4_en_sender *mlx4_en_sender_place(struct mlx4_en_port *priv, u64 addr)
+/* The host may be reachable only by its own addresses, so those wait for no other. */
+static struct mlx4_en_sender *mlx4_en_sender_place(struct mlx4_en_port *priv, u64 addr, bool local)
 {
 	struct mlx4_en_sender *set = mlx4_en_sender_set(priv, addr), *place = NULL;
-	unsigned long oldest = jiffies - MLX4_EN_SENDER_TENURE;
+	unsigned long oldest = local ? jiffies + 1 : jiffies - MLX4_EN_SENDER_TENURE;
 
 	for (unsigned int i = 0; i < MLX4_EN_SENDER_WAYS; i++) {
-		if (!READ_ONCE(set[i].addr))
+		if (!READ_ONCE(set[i].addr) || !mlx4_en_sender_lives(&set[i]))
 			return &set[i];
-		if (time_before(READ_ONCE(set[i].sent_at), oldest)) {
+		if (!READ_ONCE(set[i].local) && time_before(READ_ONCE(set[i].sent_at), oldest)) {
 			oldest = READ_ONCE(set[i].sent_at);
 			place = &set[i];
 		}
@@ -65,8 +66,9 @@ static struct mlx4_en_sender *mlx4_en_sender_place(struct mlx4_en_port *priv, u6
 }
 
 /* For a frame whose source is not the port's own address. */
-void mlx4_en_sender_note(struct mlx4_en_port *priv, const struct ethhdr *header)
+void mlx4_en_sender_note(struct mlx4_en_port *priv, const struct sk_buff *skb)
 {
+	const struct ethhdr *header = skb_eth_hdr(skb);
 	u64 addr = ether_addr_to_u64(header->h_source);
 	struct mlx4_en_sender *sender;
 
@@ -74,9 +76,12 @@ void mlx4_en_sender_note(struct mlx4_en_port *priv, const struct ethhdr *header)
 		return;
 	sender = mlx4_en_sender_find(priv, addr);
 	if (!sender || !mlx4_en_sender_lives(sender)) {
-		sender = sender ?: mlx4_en_sender_place(priv, addr);
+		bool local = !skb->skb_iif;
+
+		sender = sender ?: mlx4_en_sender_place(priv, addr, local);
 		if (!sender)
 			return;
+		WRITE_ONCE(sender->local, local);
 		WRITE_ONCE(sender->sent_at, jiffies);
 		WRITE_ONCE(sender->flooded_at, jiffies - MLX4_EN_ECHO_TIME);
 		mlx4_en_sender_replace(priv, sender, addr);
@@ -84,6 +89,11 @@ void mlx4_en_sender_note(struct mlx4_en_port *priv, const struct ethhdr *header)
 	/* Written once a tick at most, because every CPU reads the line. */
 	if (jiffies - READ_ONCE(sender->sent_at))
 		WRITE_ONCE(sender->sent_at, jiffies);
+	/* Its first frame may have been one that the host routed. */
+	if (!skb->skb_iif && !READ_ONCE(sender->local)) {
+		WRITE_ONCE(sender->local, true);
+		mlx4_en_sender_replace(priv, sender, addr);
+	}
 	if (is_multicast_ether_addr(header->h_dest))
 		WRITE_ONCE(sender->flooded_at, jiffies);
 }
@@ -104,19 +114,32 @@ bool mlx4_en_is_echo(struct mlx4_en_port *priv, const struct ethhdr *header)
 	return false;
 }
 
-/* Adds up to MLX4_EN_SENDERS addresses. Whoever sends as a VF must not get its frames. */
-void mlx4_en_senders_list(struct mlx4_en_port *priv, struct mlx4_filter_mode *mode)
+/* Whoever sends as a VF must not get its frames. */
+static void mlx4_en_senders_append(struct mlx4_en_port *priv, struct mlx4_filter_mode *mode,
+				   bool local, unsigned int end)
 {
 	for (unsigned int set = 0; set < MLX4_EN_SENDER_SETS; set++) {
-		for (unsigned int way = 0; way < MLX4_EN_SENDER_WAYS; way++) {
+		for (unsigned int way = 0; way < MLX4_EN_SENDER_WAYS && mode->count < end; way++) {
 			struct mlx4_en_sender *sender = &priv->senders[set][way];
 			u64 addr = READ_ONCE(sender->addr);
 
-			if (!addr || !mlx4_en_sender_lives(sender))
+			if (!addr || !mlx4_en_sender_lives(sender) ||
+			    READ_ONCE(sender->local) != local)
 				continue;
 			u64_to_ether_addr(addr, mode->addrs[mode->count]);
 			if (!mlx4_vf_has_addr(priv->port, mode->addrs[mode->count]))
 				mode->count++;
 		}
 	}
+}
+
+/* Adds up to MLX4_EN_SENDERS addresses. */
+void mlx4_en_senders_list(struct mlx4_en_port *priv, struct mlx4_filter_mode *mode)
+{
+	unsigned int end = mode->count + MLX4_EN_SENDERS, firm;
+
+	mlx4_en_senders_append(priv, mode, true, end);
+	firm = mode->count;
+	mlx4_en_senders_append(priv, mode, false, end);
+	mode->yielding = mode->count - firm;
 }

@@ -66,13 +66,15 @@ static __always_inline u32 mlx4_en_tag_field(const struct sk_buff *skb)
 /* The card's switch looks for the destination here, to deliver to another function. */
 static __always_inline void mlx4_en_sq_address(struct mlx4_en_port *priv,
 					       struct mlx4_wqe_ctrl *ctrl,
-					       const struct ethhdr *header)
+					       const struct sk_buff *skb)
 {
+	const struct ethhdr *header = skb_eth_hdr(skb);
+
 	ctrl->flags |= be32_encode_bits(get_unaligned_be16(header->h_dest),
 					MLX4_WQE_DESTINATION_HIGH);
 	ctrl->immediate = get_unaligned((const __be32 *)(header->h_dest + sizeof(u16)));
 	if (unlikely(!ether_addr_equal_64bits(header->h_source, priv->netdev->dev_addr)))
-		mlx4_en_sender_note(priv, header);
+		mlx4_en_sender_note(priv, skb);
 }
 
 /* Hands the WQE to the card. The skb may be freed as soon as the owner bit is written. */
@@ -103,7 +105,7 @@ static __always_inline void mlx4_en_sq_post(struct mlx4_en_channel *channel, str
 		channel->tx.csum++;
 	}
 	if (sq->shared_port)
-		mlx4_en_sq_address(channel->priv, ctrl, (const struct ethhdr *)skb->data);
+		mlx4_en_sq_address(channel->priv, ctrl, skb);
 
 	WRITE_ONCE(sq->posted, wqe->position + blocks);
 	if (unlikely(!netif_txq_maybe_stop(sq->txq, mlx4_en_sq_room(sq), MLX4_EN_MAX_BLOCKS,

@@ -11,7 +11,11 @@
 
 #define MAD_NODE_DESCRIPTION	0x10
 #define MAD_NODE_INFO		0x11
+#define MAD_GUID_INFO		0x14
 #define MAD_PORT_INFO		0x15
+#define MAD_PKEY_TABLE		0x16
+#define MAD_MODULE_INFO		0xff60
+#define MAD_EXTENDED_PORT_INFO	0xff90
 
 struct mlx4_mad {
 	u8 base_version;
@@ -33,6 +37,10 @@ struct mlx4_mad {
 			u8 reserved_40[20];
 			__be32 capabilities;
 		} port_info;
+		__be16 pkeys[32];
+		struct {
+			u8 request[16];		/* which bytes of the cable's module to read */
+		} module_info;
 	};
 };
 

@@ -64,10 +64,13 @@ int mlx4_serve_create_mpt(struct mlx4_request *request)
 	struct mlx4_object *mpt = mlx4_object_find(request->function, MLX4_RESOURCE_MPT,
 						   request->in_mod, MLX4_OBJECT_MAPPED);
 	struct mlx4_mpt_entry *entry = request->in;
+	int err;
 
 	if (!mpt)
 		return -EINVAL;
+	err = region_check(request->function, mpt, entry);
 	memset(entry->reserved_04, 0, sizeof(entry->reserved_04));
-	return mlx4_object_hand_over(request, mpt, region_check(request->function, mpt, entry),
+	entry->domain &= ~cpu_to_be32(PD_OWNER);
+	return mlx4_object_hand_over(request, mpt, err,
 				     &(struct mlx4_cmd){ .in = MLX4_BOX(*entry) });
 }

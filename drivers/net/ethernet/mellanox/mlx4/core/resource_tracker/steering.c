@@ -123,11 +123,41 @@ void mlx4_rules_remove_addr(struct mlx4_vport *vport, const u8 *addr)
 			rule_remove(vport->function, number);
 }
 
+static bool are_siblings(const struct rule *a, const struct rule *b)
+{
+	return a->kind == b->kind && keys_match(&a->key, &b->key);
+}
+
+static bool is_for_own_addr(const struct rule *rule)
+{
+	return rule->kind == MLX4_RULE_ADDR && is_unicast_ether_addr(rule->box.ethernet.destination);
+}
+
+/* The card lists only so many QPs for one destination, and every function needs the broadcast. */
+static bool has_place(struct mlx4_function *function, const struct rule *wanted)
+{
+	const struct mlx4_core *core = function->core;
+	u32 size = core->profile.tables[MLX4_TABLE_GROUP].entry_size;
+	u32 places = is_managed(core) ? core->fw_caps.max_rule_qps :
+					(size - MLX4_GROUP_HEADER_SIZE) / sizeof(u32);
+	unsigned int siblings = 0;
+	unsigned long number;
+	struct rule *rule;
+
+	if (!wanted->by_name && is_for_own_addr(wanted))
+		return true;
+	xa_for_each(&function->rules, number, rule)
+		siblings += are_siblings(rule, wanted);
+	return siblings < max_t(u32, places / function->pf->count, MIN_QPS_PER_GROUP);
+}
+
 static int rule_add(struct mlx4_function *function, const struct rule *wanted, u32 *number)
 {
 	struct rule *rule;
 	int err;
 
+	if (!has_place(function, wanted))
+		return -ENOSPC;
 	err = mlx4_quota_charge(function, MLX4_QUOTA_RULES, 1);
 	if (err)
 		return err;
@@ -167,39 +197,21 @@ static int rule_begin(struct mlx4_function *function, struct rule *rule, u32 qpn
 	return 0;
 }
 
-/* An entry of the B0 table lists only so many QPs, and every function needs the broadcast's. */
-static unsigned int qps_per_group(const struct mlx4_function *function)
-{
-	u32 size = function->core->profile.tables[MLX4_TABLE_GROUP].entry_size;
-
-	return max_t(u32, (size - MLX4_GROUP_HEADER_SIZE) / sizeof(u32) / function->pf->count,
-		     MIN_QPS_PER_GROUP);
-}
-
 static int named_rule_change(struct mlx4_function *function, struct rule *wanted, bool join)
 {
-	unsigned int siblings = 0;
 	unsigned long number;
 	struct rule *rule;
 	u32 unused;
 
 	wanted->by_name = true;
 	xa_for_each(&function->rules, number, rule) {
-		if (!rule->by_name || rule->kind != wanted->kind ||
-		    !keys_match(&rule->key, &wanted->key))
+		if (!rule->by_name || !are_siblings(rule, wanted) || rule->qp != wanted->qp)
 			continue;
-		if (rule->qp != wanted->qp) {
-			siblings++;
-			continue;
-		}
 		if (!join)
 			rule_remove(function, number);
 		return 0;
 	}
-
-	if (!join)
-		return -EINVAL;
-	return siblings < qps_per_group(function) ? rule_add(function, wanted, &unused) : -ENOSPC;
+	return join ? rule_add(function, wanted, &unused) : -EINVAL;
 }
 
 int mlx4_serve_group(struct mlx4_request *request)
@@ -279,6 +291,14 @@ static int matches_read(struct mlx4_function *function, struct rule *rule,
 	return err ?: pairs_append(rule, in->pairs, size - sizeof(*ethernet));
 }
 
+static bool is_narrow(const struct rule *rule)
+{
+	const struct mlx4_ethernet_match *ethernet = &rule->box.ethernet;
+
+	return rule->size > offsetof(struct mlx4_rule_box, pairs) ||
+	       memchr_inv(ethernet->source_type_and_vlan, 0, sizeof(ethernet->source_type_and_vlan));
+}
+
 static int rule_read(struct mlx4_function *function, struct rule *rule,
 		     const struct mlx4_rule_box *in, size_t size)
 {
@@ -296,11 +316,16 @@ static int rule_read(struct mlx4_function *function, struct rule *rule,
 
 	rule->kind = MLX4_RULE_ADDR;
 	err = matches_read(function, rule, in, size);
-	header->flags = in->header.flags & (RULE_ALLOW_LOOPBACK | RULE_LAST_IN_FIRST);
-	/* A higher priority would take a multicast away from the other functions. */
-	if (is_unicast_ether_addr(rule->box.ethernet.destination))
+	if (err)
+		return err;
+	header->flags = in->header.flags & RULE_ALLOW_LOOPBACK;
+	if (is_for_own_addr(rule)) {
+		header->flags |= in->header.flags & RULE_LAST_IN_FIRST;
 		header->priority = in->header.priority;
-	return err;
+		return 0;
+	}
+	/* Coming first, or a narrower match, could take a multicast from the other functions. */
+	return is_narrow(rule) && !rule->vport->active.trusted ? -EPERM : 0;
 }
 
 /* The VF gets a number of ours, which stays while the rule goes in and out of the card. */

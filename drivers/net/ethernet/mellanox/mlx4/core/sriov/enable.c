@@ -2,6 +2,7 @@
 /* Creating and removing VFs. The card learns of them only as it starts, so each change
  * restarts it. If they cannot be had, it runs without them.
  */
+#include <linux/if_link.h>
 #include <linux/string_helpers.h>
 
 #include "pf.h"
@@ -235,12 +236,30 @@ void mlx4_sriov_unbind_vfs(struct mlx4_core *core)
 	pci_set_drvdata(core->card.pdev, NULL);
 }
 
+static int vfs_remove(struct mlx4_core *core)
+{
+	if (vfs_are_taken(core))
+		return -EBUSY;
+	pci_disable_sriov(core->card.pdev);
+	return 0;
+}
+
 static void pf_forget(struct mlx4_core *core)
 {
-	if (!vfs_are_taken(core))
-		pci_disable_sriov(core->card.pdev);
+	if (pci_num_vf(core->card.pdev))
+		vfs_remove(core);
 	mlx4_pf_free(core->pf);
 	core->pf = NULL;
+}
+
+/* Their guests would reconnect by themselves, without the VLANs and limits that they had. */
+static void inherited_vfs_disable(struct mlx4_pf *pf)
+{
+	for (unsigned int i = 1; i < pf->count; i++)
+		for (struct mlx4_vport *vport = NULL; mlx4_next_vport(pf->functions[i], &vport);)
+			vport->policy.link_state = IFLA_VF_LINK_STATE_DISABLE;
+	dev_warn(pf->core->dev,
+		 "the VFs have outlasted their settings: give each its own again, and then \"state auto\"\n");
 }
 
 /* Gives an error only if the card does not run at all. */
@@ -282,6 +301,8 @@ int mlx4_sriov_probe(struct mlx4_core *core)
 	if (mlx4_plan_total(&plan) > MAX_VFS)
 		return refuse(core, &plan, plan_fault(core, &plan), 0);
 	core->pf = mlx4_pf_alloc(core, &plan);
+	if (core->pf && existing)
+		inherited_vfs_disable(core->pf);
 	return core->pf ? 0 : -ENOMEM;
 }
 
@@ -331,12 +352,14 @@ int mlx4_sriov_configure(struct pci_dev *pdev, int count)
 		result = core->pf ? -EBUSY : restart_with_vfs(core, count);
 	} else {
 		mlx4_core_stop(core);
-		pf_forget(core);
+		/* Another driver may have taken one meanwhile. */
+		result = vfs_remove(core);
+		if (!result)
+			pf_forget(core);
 		mlx4_core_start_or_retry(core);
 	}
 	devl_unlock(devlink);
 
-	if (result > 0)
-		mlx4_sriov_bind_vfs(core);
+	mlx4_sriov_bind_vfs(core);
 	return result;
 }

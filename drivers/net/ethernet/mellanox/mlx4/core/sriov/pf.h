@@ -45,6 +45,7 @@ struct mlx4_vport {
 	/* Under the PF's lock. */
 	u32 holds[MLX4_PORT_TABLES][MLX4_PORT_TABLE_SIZE];	/* by slot */
 	u16 mtu, max_frame;		/* as asked for */
+	struct mlx4_traffic shown;	/* to the administrator, the last time */
 	bool open;
 };
 

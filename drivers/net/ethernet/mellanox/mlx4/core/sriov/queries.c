@@ -139,20 +139,9 @@ int mlx4_serve_query_register(struct mlx4_request *request)
 					       request->out);
 }
 
-/* A VF may read what its RDMA driver needs to start. It gets a node GUID of its own. */
-int mlx4_serve_management_packet(struct mlx4_request *request)
+static int mad_request_copy(struct mlx4_mad *mad, const struct mlx4_mad *in, u8 port)
 {
-	struct mlx4_vport *vport = mlx4_vport_of(request->function, request->in_mod);
-	const struct mlx4_mad *in = request->in;
-	struct mlx4_mad *mad = request->out;
-	u16 attribute = be16_to_cpu(in->attribute);
-	int err;
-
-	if (!vport)
-		return -EINVAL;
-	if (in->class != MAD_CLASS_SUBNET || in->method != MAD_METHOD_GET ||
-	    (attribute != MAD_NODE_DESCRIPTION && attribute != MAD_NODE_INFO &&
-	     attribute != MAD_PORT_INFO))
+	if (in->class != MAD_CLASS_SUBNET || in->method != MAD_METHOD_GET)
 		return -EPERM;
 
 	*mad = (struct mlx4_mad) {
@@ -161,11 +150,49 @@ int mlx4_serve_management_packet(struct mlx4_request *request)
 		.class_version = 1,
 		.method = MAD_METHOD_GET,
 		.attribute = in->attribute,
-		.modifier = cpu_to_be32(attribute == MAD_PORT_INFO ? mlx4_vport_port(vport) : 0),
 	};
-	err = mlx4_run_for(request, .op_mod = MAD_SKIP_KEY_CHECKS, .in_mod = mlx4_vport_port(vport),
+	switch (be16_to_cpu(in->attribute)) {
+	case MAD_PORT_INFO:
+	case MAD_EXTENDED_PORT_INFO:
+		mad->modifier = cpu_to_be32(port);
+		return 0;
+	case MAD_MODULE_INFO:
+		mad->module_info = in->module_info;
+		return 0;
+	case MAD_NODE_DESCRIPTION:
+	case MAD_NODE_INFO:
+	case MAD_GUID_INFO:
+	case MAD_PKEY_TABLE:
+		return 0;
+	default:
+		return -EPERM;
+	}
+}
+
+/* A VF may read what its drivers need. It has a node GUID of its own, no port GUID,
+ * and only the port's first P_Key.
+ */
+int mlx4_serve_management_packet(struct mlx4_request *request)
+{
+	struct mlx4_vport *vport = mlx4_vport_of(request->function, request->in_mod);
+	const struct mlx4_mad *in = request->in;
+	u16 attribute = be16_to_cpu(in->attribute);
+	struct mlx4_mad *mad = request->out;
+	int err;
+
+	if (!vport)
+		return -EINVAL;
+	err = mad_request_copy(mad, in, mlx4_vport_port(vport)) ?:
+	      mlx4_run_for(request, .op_mod = MAD_SKIP_KEY_CHECKS, .in_mod = mlx4_vport_port(vport),
 			   .in = MLX4_BOX(*mad), .out = MLX4_BOX(*mad));
-	if (!err && attribute == MAD_NODE_INFO)
+	if (err)
+		return err;
+
+	if (attribute == MAD_NODE_INFO)
 		mad->node_info.guid[3] ^= request->function->number;
-	return err;
+	else if (attribute == MAD_PKEY_TABLE && !in->modifier)
+		memset(mad->pkeys + 1, 0, sizeof(mad->pkeys) - sizeof(*mad->pkeys));
+	else if (attribute == MAD_PKEY_TABLE || attribute == MAD_GUID_INFO)
+		memset(mad->data, 0, sizeof(mad->data));
+	return 0;
 }

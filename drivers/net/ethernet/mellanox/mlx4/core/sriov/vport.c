@@ -282,8 +282,15 @@ int mlx4_vf_read_traffic(struct mlx4_port *port, unsigned int vf, struct mlx4_tr
 
 	if (!vport)
 		return -EINVAL;
-	guard(mutex)(&vport->function->lock);
-	mlx4_counters_sum(vport, traffic);
+	/* The caller holds RTNL, and a VF can keep the PF busy with its objects for seconds. */
+	if (mutex_trylock(&vport->function->lock)) {
+		mlx4_counters_sum(vport, traffic);
+		scoped_guard(mutex, &vport->function->pf->lock)
+			vport->shown = *traffic;
+		mutex_unlock(&vport->function->lock);
+	}
+	guard(mutex)(&vport->function->pf->lock);
+	*traffic = vport->shown;
 	return 0;
 }
 EXPORT_SYMBOL_GPL(mlx4_vf_read_traffic);
