@@ -134,7 +134,8 @@ def test_probe_with_a_failing_command(bench, card, command):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("shard", range(SHARDS))
+@pytest.mark.parametrize("shard", [*range(SHARDS - 1), pytest.param(
+    SHARDS - 1, marks=stock_fails("leaves the firmware's memory mapped if MOD_STAT_CFG fails"))])
 def test_probe_with_each_command_failing(bench, card, shard):
     steps = itertools.count(1 + shard, SHARDS)
     assert sweep(failing_command(card), probing(card), steps) >= 20 // SHARDS

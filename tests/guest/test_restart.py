@@ -78,6 +78,7 @@ def test_unbind_of_a_failed_card(bench, pair, card, moment):
 
 
 @pytest.mark.slow
+@ours_only("stock then waits a minute for each command of the unbind")
 def test_no_restart_without_internal_err_reset(bench, card, log):
     bench.part()
     bench.spoil()
