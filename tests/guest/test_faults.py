@@ -16,6 +16,8 @@ from rig.setup import needs_debug_kernel, needs_rules, ours_only, stock_fails
 from rig.system import CommandFailed, error_of, eventually, read, write
 
 SHARDS = 4
+# This function makes three quarters of a probe's allocations, the same few over and over.
+LENDING = "mlx4_loan_make"
 ALL_HOSTS = "01:00:5e:00:00:01"
 CARD_OBJECTS = ("eqs", "cqs", "qps", "mpts", "rules", "port1_open", "port1_macs", "port1_uc_rules",
                 "port1_mc_rules")
@@ -45,13 +47,23 @@ def failing_command(card):
     return lambda step: card.failing(str(step))
 
 
-def failing_allocation(module):
+def extent(module, function):
+    symbols = sorted((int(line.split()[0], 16), line.split()[2])
+                     for line in read("/proc/kallsyms").splitlines() if f"[{module}]" in line)
+    return next((start, end) for (start, name), (end, _) in itertools.pairwise(symbols)
+                if name == function)
+
+
+def failing_allocation(module, within=None, outside=None):
     """Fail only what a module allocates itself or through a few layers of helpers."""
     start = int(read(f"/sys/module/{module}/sections/.text"), 16)
-    size = int(read(f"/sys/module/{module}/coresize"))
+    end = start + int(read(f"/sys/module/{module}/coresize"))
+    start, end = extent(module, within) if within else (start, end)
+    spared = extent(module, outside) if outside else (0, 0)
     for knobs in FAULT_KNOBS:
         for name, value in {"ignore-gfp-wait": 0, "verbose": 0, "stacktrace-depth": 9,
-                            "require-start": start, "require-end": start + size}.items():
+                            "require-start": start, "require-end": end,
+                            "reject-start": spared[0], "reject-end": spared[1]}.items():
             write(knobs / name, value)
     write(FAULT_KNOBS[1] / "min-order", 0)
     countdown = f"/proc/self/task/{threading.get_native_id()}/fail-nth"
@@ -157,7 +169,18 @@ def test_probe_with_a_failing_allocation(bench, card):
 @pytest.mark.parametrize("shard", range(SHARDS))
 def test_probe_with_each_allocation_failing(bench, card, shard):
     steps = itertools.count(1 + shard, SHARDS)
-    assert sweep(failing_allocation("mlx4_core"), probing(card), steps) >= 60 // SHARDS
+    failing = failing_allocation("mlx4_core", outside=LENDING)
+    assert sweep(failing, probing(card), steps) >= 60 // SHARDS
+    card.bind()
+    bench.pair().check()
+
+
+@needs_debug_kernel
+@pytest.mark.slow
+@pytest.mark.usefixtures("local_card")
+def test_probe_with_too_little_memory_to_lend(bench, card):
+    failing = failing_allocation("mlx4_core", within=LENDING)
+    assert sweep(failing, probing(card), itertools.count(1, 17)) >= 20
     card.bind()
     bench.pair().check()
 

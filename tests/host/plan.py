@@ -170,6 +170,7 @@ def _parts() -> Iterator[tuple[str, list[Job]]]:
     yield "faults-changes", [replace(sweep, kernel="7.3", keywords=f"each_command and {change}")
                              for change in ("(rings or mtu)", "(channels or stripping or address)")]
     yield "faults-probe-stock", [replace(sweep, driver="stock", kernel="6.12", keywords="probe")]
+    yield "faults-probe-lending", [replace(sweep, keywords="to_lend")]
     for kind, half in itertools.product(("command", "allocation"), (1, 2)):
         yield f"faults-probe-{kind}s-{half}", [
             replace(sweep, tests=f"test_faults.py::test_probe_with_each_{kind}_failing[{shard}]")
