@@ -4,6 +4,7 @@
 #define CX_CARD_H
 
 #include "function.h"
+#include "rdma.h"
 #include "steer.h"
 
 #define CX_INIT_HCA_SIZE		0x200
@@ -13,6 +14,13 @@ enum cx_owner {
 	CX_OWNER_NONE,
 	CX_OWNER_DRIVER,
 	CX_OWNER_OTHER,
+};
+
+/* Among INIT_HCA's flags. */
+enum cx_hca_flag {
+	CX_HCA_CHECKS_VECTOR_PORT	= 0x1,
+	CX_HCA_BIG_ENDIAN		= 0x2,
+	CX_HCA_IPOIB_CHECKSUMS		= 0x8,
 };
 
 /* What exists between INIT_HCA and CLOSE_HCA. */
@@ -26,12 +34,17 @@ struct cx_hca {
 	bool rss_fragments;
 	u16 vxlan_port;
 	u16 roce_port;
+	u32 special_qps;
+	u8 port_map[CX_MAX_PORTS];		/* 0 where there is none */
+	bool any_port_receives;
 	u8 node_description[CX_NODE_DESCRIPTION_SIZE];
 
 	struct cx_map objects[CX_KINDS];
+	struct cx_map returned_mpts;		/* which the host may give back in ICM */
 	struct cx_eq *event_eq[CX_EVENT_TYPES];
 	struct cx_map blueflame;		/* by function and register */
 	struct cx_if_counter if_counters[CX_COUNTERS];
+	u8 diagnostics[CX_MAX_PORTS + 1][CX_DIAGNOSTICS_SIZE];	/* the sum, then each port */
 	struct cx_sriov sriov;
 
 	enum cx_steering steering;
@@ -100,6 +113,7 @@ struct cx_card {
 /* Returns the chip to its state at power-on. Ownership and the VFs outlive this. */
 void cx_chip_reset(struct cx_card *card);
 void cx_hca_reset(struct cx_card *card);
+bool cx_hca_flag(const struct cx_card *card, enum cx_hca_flag flag);
 /* Widens the EQ table from the PF's EQs to those of every function. */
 enum cx_status cx_share_eq_table(struct cx_card *card);
 

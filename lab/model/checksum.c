@@ -61,18 +61,22 @@ void cx_insert_checksums(u8 *frame, size_t len, bool ip, bool l4)
 	}
 }
 
-void cx_put_fcs(u8 *to, const u8 *frame, size_t len)
+u32 cx_crc32(u32 crc, const u8 *data, size_t len)
 {
 	static u32 table[256];
-	u32 crc = 0xffffffff;
 
 	for (u32 byte = table[1] ? 256 : 0; byte < 256; byte++) {
 		table[byte] = byte;
 		for (u32 bit = 0; bit < 8; bit++)
 			table[byte] = table[byte] >> 1 ^ (table[byte] & 1 ? CRC32_POLYNOMIAL : 0);
 	}
+	crc = ~crc;
 	for (size_t at = 0; at < len; at++)
-		crc = crc >> 8 ^ table[(crc ^ frame[at]) & 0xff];
-	for (u32 i = 0; i < ETH_FCS; i++)
-		to[i] = ~crc >> 8 * i;
+		crc = crc >> 8 ^ table[(crc ^ data[at]) & 0xff];
+	return ~crc;
+}
+
+void cx_put_fcs(u8 *to, const u8 *frame, size_t len)
+{
+	put_le(to, ETH_FCS, cx_crc32(0, frame, len));
 }

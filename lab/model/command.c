@@ -50,7 +50,7 @@ const struct cx_command_type cx_command_types[] = {
 	{ "QUERY_MPT", 0xe, BIT(0), RUNNING, cx_query_mpt, 0, CX_MPT_SIZE },
 	{ "HW2SW_MPT", 0xf, BIT(0), RUNNING, cx_hw2sw_mpt, 0, CX_MPT_SIZE },
 	{ "HW2SW_MPT", 0xf, BIT(1), RUNNING, cx_hw2sw_mpt },
-	{ "SYNC_TPT", 0x2f, BIT(0), RUNNING, succeed },
+	{ "SYNC_TPT", 0x2f, BIT(0), RUNNING, cx_sync_tpt },
 	{ "SW2HW_EQ", 0x13, BIT(0), RUNNING, cx_sw2hw_eq, 0x40, FOR_FUNCTION },
 	{ "HW2SW_EQ", 0x14, BIT(0), RUNNING, cx_hw2sw_eq, 0, 0x40, FOR_FUNCTION },
 	{ "HW2SW_EQ", 0x14, BIT(1), RUNNING, cx_hw2sw_eq, FOR_FUNCTION },
@@ -60,6 +60,7 @@ const struct cx_command_type cx_command_types[] = {
 	  FOR_FUNCTION },
 	{ "HW2SW_CQ", 0x17, BIT(0), RUNNING, cx_hw2sw_cq, 0, 0x40 },
 	{ "HW2SW_CQ", 0x17, BIT(1), RUNNING, cx_hw2sw_cq },
+	{ "MODIFY_CQ", 0x2c, BIT(0), RUNNING, cx_resize_cq, 0x40 },
 	{ "MODIFY_CQ", 0x2c, BIT(1), RUNNING, cx_moderate_cq, 0x40 },
 	{ "SW2HW_SRQ", 0x35, BIT(0), RUNNING, cx_sw2hw_srq, CX_SRQC_LEN, FOR_FUNCTION },
 	{ "HW2SW_SRQ", 0x36, BIT(0), RUNNING, cx_hw2sw_srq, 0, CX_SRQC_LEN },
@@ -69,6 +70,7 @@ const struct cx_command_type cx_command_types[] = {
 
 	{ "CONF_SPECIAL_QP", 0x23, BIT(0), RUNNING, cx_conf_special_qp },
 	{ "RST2INIT_QP", 0x19, BIT(0), RUNNING, cx_rst2init_qp, 0x100, FOR_FUNCTION },
+	{ "INIT2INIT_QP", 0x2d, BIT(0), RUNNING, cx_init2init_qp, 0x100 },
 	{ "INIT2RTR_QP", 0x1a, BIT(0), RUNNING, cx_init2rtr_qp, 0x100 },
 	{ "RTR2RTS_QP", 0x1b, BIT(0), RUNNING, cx_rtr2rts_qp, 0x100 },
 	{ "RTS2RTS_QP", 0x1c, BIT(0), RUNNING, cx_rts2rts_qp, 0x100 },
@@ -88,6 +90,7 @@ const struct cx_command_type cx_command_types[] = {
 	{ "SET_PORT", 0xc, BIT(4), RUNNING, succeed, 4 },	/* the beacon */
 	{ "INIT_PORT", 0x9, BIT(0), RUNNING, cx_init_port },
 	{ "CLOSE_PORT", 0xa, BIT(0), RUNNING, cx_close_port },
+	{ "VIRT_PORT_MAP", 0x5c, BIT(1), RUNNING, cx_map_ports, 8, 0, CAP_PORT_MAP },
 	{ "ACCESS_REG", 0x3b, BIT(0), RUNNING, cx_access_reg, 0x48, 0x48, CAP_LINK_MODES },
 	{ "SET_VLAN_FLTR", 0x47, BIT(0), RUNNING, cx_set_vlan_fltr, CX_VLAN_FILTER_SIZE },
 	{ "SET_MCAST_FLTR", 0x48, BIT(0) | BIT(1) | BIT(2), RUNNING, cx_set_mcast_fltr },
@@ -121,7 +124,7 @@ const struct cx_command_type cx_command_types[] = {
 	{ "MAD_DEMUX", 0x203, BIT(0), RUNNING, succeed, 0x100, 0, CAP_MAD_DEMUX },
 	{ "MAD_DEMUX", 0x203, BIT(2), RUNNING, succeed, 0, 0x100, CAP_MAD_DEMUX },
 	{ "SET_NODE", 0x5a, BIT(0), RUNNING, cx_set_node, CX_NODE_DESCRIPTION_SIZE },
-	{ "DIAG_RPRT", 0x30, BIT(2), RUNNING, succeed, 0, 0x200 },
+	{ "DIAG_RPRT", 0x30, BIT(2), RUNNING, cx_diag_rprt, 0, CX_DIAGNOSTICS_SIZE },
 	{}
 };
 

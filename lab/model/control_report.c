@@ -31,6 +31,9 @@ static void port_counters(struct cx_request *request, const struct cx_port *port
 		[CX_DROP_RX_POLICY] = "drop_rx_policy",
 		[CX_DROP_TX_POLICY] = "drop_tx_policy",
 		[CX_DROP_SOURCE_MAC] = "drop_source_mac",
+		[CX_DROP_BAD_PACKET] = "drop_bad_packet",
+		[CX_DROP_PKEY] = "drop_pkey",
+		[CX_DROP_QKEY] = "drop_qkey",
 	};
 	const struct cx_port_counters *counters = &port->counters;
 
@@ -102,16 +105,18 @@ static void count_claim(void *context, const struct cx_claim *claim)
 
 static void table_sizes(struct cx_request *request, const struct cx_port *port)
 {
-	u32 macs = 0, vlans = 0, listed = 0;
+	u32 macs = 0, vlans = 0, gids = 0, listed = 0;
 
 	for (u32 i = 0; i < CX_TABLE_ENTRIES; i++) {
 		macs += !!cx_port_mac_entry(port, i);
 		vlans += cx_port_vlan_entry(port, i) >= 0;
+		gids += port->state.gids[i].valid;
 	}
 	for (u32 id = 0; id < VLAN_IDS; id++)
 		listed += cx_port_vlan_listed(port, id);
 	print_port(request, port, "macs", macs);
 	print_port(request, port, "vlans", vlans);
+	print_port(request, port, "gids", gids);
 	print_port(request, port, "vlan_filter", listed);
 	print_port(request, port, "vlan_filter_on", port->state.vlan_filter_on);
 	print_port(request, port, "mcast_filter", port->state.mcast_filter.count);
@@ -266,7 +271,7 @@ static void print_qp(FILE *out, const struct cx_qp *qp)
 {
 	static const char *const states[] = {
 		[CX_QP_INIT] = "init", [CX_QP_RTR] = "rtr", [CX_QP_RTS] = "rts",
-		[CX_QP_DRAINED] = "sqd", [CX_QP_ERROR] = "error",
+		[CX_QP_SQ_ERROR] = "sqe", [CX_QP_DRAINED] = "sqd", [CX_QP_ERROR] = "error",
 	};
 	const u8 *context = qp->object.context;
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Completion queues: entries, arming and moderation. */
+/* Completion queues: entries, arming, moderation and resizing. */
 #include "card.h"
 
 enum {
 	CQC_FLAGS	= 0x00,
 	CQC_SIZE_UAR	= 0x0c,
 	CQC_EQ		= 0x17,
+	CQC_BUFFER	= 0x18,
 	CQC_CONSUMER	= 0x28,
 	CQC_PRODUCER	= 0x2c,
 	CQC_RECORD	= 0x38,
@@ -24,6 +25,7 @@ enum {
 #define CQE_TIMESTAMP_LOW	0x1d
 #define CQE_SYNDROME		0x1b
 #define CQE_OPCODE_ERROR	0x1e
+#define CQE_OPCODE_RESIZE	0x16
 #define CQE_JUNK_LENGTH		0xdeadbeef
 
 #define EQE_CQN			4
@@ -89,11 +91,18 @@ static void fire(struct cx_card *card, struct cx_timer *moderation)
 	cx_eq_post(card, cq->eq, CX_EVENT_COMPLETION, eqe);
 }
 
+static bool is_due(const struct cx_cq *cq)
+{
+	if (cq->arm == CX_ARMED_SOLICITED)
+		return cq->producer - cq->solicited_end < cq->unreported;
+	return cq->arm == CX_ARMED && cq->unreported;
+}
+
 static void fire_if_due(struct cx_card *card, struct cx_cq *cq)
 {
 	u16 period = get16(cq->object.context + CQC_PERIOD);
 
-	if (cq->arm != CX_ARMED || !cq->unreported)
+	if (!is_due(cq))
 		cx_timer_stop(card, &cq->object.timer);
 	else if (!period || cq->unreported >= get16(cq->object.context + CQC_MAX_COUNT))
 		fire(card, &cq->object.timer);
@@ -169,7 +178,7 @@ void cx_cq_doorbell(struct cx_card *card, u8 function, u32 uar, u64 value)
 	fire_if_due(card, cq);
 }
 
-static bool has_room(struct cx_card *card, struct cx_cq *cq)
+static bool has_room(struct cx_card *card, const struct cx_qp *qp, struct cx_cq *cq)
 {
 	u8 record[4], eqe[CX_ENTRY_SIZE] = {};
 
@@ -181,8 +190,9 @@ static bool has_room(struct cx_card *card, struct cx_cq *cq)
 		cq->consumer = get24(record);
 		return true;
 	}
-	cx_violation(card, RULE_CQ_OVERRUN, "CQ %#x, of %u entries: producer %#x, consumer %#x",
-		     cq->object.number, cq->size, cq->producer, get24(record));
+	cx_qp_blame(card, qp, RULE_CQ_OVERRUN, "CQ %#x, of %u entries: producer %#x, consumer %#x",
+		    cq->object.number, cq->size, cq->producer, get24(record));
+	cx_diagnose(card, qp, CX_DIAG_CQ_OVERRUNS);
 	cq->overrun = true;
 	put32(eqe + EQE_CQN, cq->object.number);
 	eqe[EQE_CQ_SYNDROME] = SYNDROME_OVERRUN;
@@ -199,11 +209,10 @@ static void stamp_time(struct cx_card *card, u8 *cqe)
 	put16(cqe + CQE_TIMESTAMP_LOW, cycles);
 }
 
-void cx_cq_post(struct cx_card *card, struct cx_cq *cq, u8 *cqe)
+void cx_cq_post(struct cx_card *card, const struct cx_qp *qp, struct cx_cq *cq, u8 *cqe,
+		bool solicited)
 {
-	bool error = (cqe[CQE_OPCODE] & ~CQE_IS_SEND) == CQE_OPCODE_ERROR;
-
-	if (!has_room(card, cq))
+	if (!has_room(card, qp, cq))
 		return;
 	if (cqe[CQE_OPCODE] & CQE_IS_SEND)
 		card->counters.tx_cqes++;
@@ -213,20 +222,56 @@ void cx_cq_post(struct cx_card *card, struct cx_cq *cq, u8 *cqe)
 		stamp_time(card, cqe);
 	cx_entry_write(card, &cq->object, &card->hca.cqe, cq->size, cq->producer++, cqe);
 	cq->unreported++;
-	if (error && cq->arm == CX_ARMED_SOLICITED)
-		cq->arm = CX_ARMED;
+	if (solicited)
+		cq->solicited_end = cq->producer;
 	fire_if_due(card, cq);
 }
 
-void cx_cq_post_error(struct cx_card *card, struct cx_qp *qp, struct cx_work_queue *queue,
-		      u32 index, enum cx_syndrome syndrome)
+void cx_cq_post_error(struct cx_card *card, const struct cx_qp *qp, struct cx_cq *cq, u8 *cqe,
+		      enum cx_syndrome syndrome)
 {
-	u8 cqe[CX_ENTRY_SIZE] = {};
-
+	cx_diagnose_error(card, qp, cqe[CQE_OPCODE] & CQE_IS_SEND, syndrome);
 	put32(cqe + CQE_QPN, qp->object.number);
 	put32(cqe + CQE_BYTES, CQE_JUNK_LENGTH);
-	put16(cqe + CQE_WQE_INDEX, index);
 	cqe[CQE_SYNDROME] = syndrome;
-	cqe[CQE_OPCODE] = CQE_OPCODE_ERROR | (queue == &qp->sq ? CQE_IS_SEND : 0);
-	cx_cq_post(card, queue->cq, cqe);
+	cqe[CQE_OPCODE] |= CQE_OPCODE_ERROR;
+	cx_cq_post(card, qp, cq, cqe, true);
+}
+
+/*
+ * A last entry in the old ring tells the host to move over. The count of
+ * entries runs on, so each of the new ring's is marked as of the lap before.
+ */
+enum cx_status cx_resize_cq(struct cx_card *card, struct cx_command *cmd)
+{
+	struct cx_cq *cq = cx_object_require(card, CX_CQ, cmd->in_modifier);
+	u8 last[CX_ENTRY_SIZE] = { [CQE_OPCODE] = CQE_OPCODE_RESIZE }, record[4];
+	u32 log_size = cmd->in[CQC_SIZE_UAR] & 0x1f, size = BIT(log_size);
+	struct cx_object resized;
+	enum cx_status status;
+
+	if (!cq)
+		return CX_BAD_RESOURCE_STATE;
+	if (!cx_dma_read(card, cq->object.function, cq->record, record, sizeof(record)))
+		return CX_INTERNAL_ERROR;
+	/* No violation: entries may arrive while the command is on its way. */
+	if (waiting(cq, get24(record)) >= min(size, cq->size))
+		return CX_BAD_SIZE;
+	resized = cq->object;
+	resized.context[CQC_SIZE_UAR] = log_size;
+	memcpy(resized.context + CQC_BUFFER, cmd->in + CQC_BUFFER, 8);
+	status = cx_entries_open(card, &resized, log_size, &card->hca.cqe, false);
+	if (status)
+		return status;
+	for (u32 i = 0; i < size; i++)
+		cx_entry_write(card, &resized, &card->hca.cqe, size, cq->producer - i,
+			       (u8[CX_ENTRY_SIZE]){ [CQE_OPCODE] = CX_RING_FILL & 0x7f });
+
+	cx_entry_write(card, &cq->object, &card->hca.cqe, cq->size, cq->producer++, last);
+	cq->solicited_end++;
+	cq->consumer = get24(record);
+	cq->size = size;
+	cx_ring_replace(card, &cq->object, &resized);
+	cx_object_update(card, &cq->object, resized.context);
+	return CX_OK;
 }

@@ -14,6 +14,7 @@ enum {
 #define STATE_ARMED	9
 #define DOORBELL_ARM	BIT(31)
 #define MAP_EQ_UNMAP	BIT(31)
+#define EQE_OBJECT	4
 
 /* Each function numbers its EQs alike. In the table the VFs' follow the PF's. 0 is a violation. */
 static u32 place_of(struct cx_card *card, u8 function, u32 eqn)
@@ -165,4 +166,12 @@ bool cx_async_event(struct cx_card *card, enum cx_event type, u8 *eqe)
 	if (eq)
 		cx_eq_post(card, eq, type, eqe);
 	return eq;
+}
+
+void cx_object_event(struct cx_card *card, const struct cx_object *object, enum cx_event type)
+{
+	u8 eqe[CX_ENTRY_SIZE] = {};
+
+	put32(eqe + EQE_OBJECT, object->number);
+	cx_async_event(card, type, eqe);
 }

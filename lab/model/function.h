@@ -4,7 +4,7 @@
 #define CX_FUNCTION_H
 
 #include "port.h"
-#include "queue.h"
+#include "work.h"
 
 #define CX_FUNCTIONS	128
 

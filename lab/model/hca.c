@@ -245,6 +245,11 @@ enum cx_status cx_init_hca(struct cx_card *card, struct cx_command *cmd)
 	return CX_OK;
 }
 
+bool cx_hca_flag(const struct cx_card *card, enum cx_hca_flag flag)
+{
+	return get32(card->hca.parameters + HCA_FLAGS) & flag;
+}
+
 enum cx_status cx_query_hca(struct cx_card *card, struct cx_command *cmd)
 {
 	memcpy(cmd->out, card->hca.parameters, CX_INIT_HCA_SIZE);
@@ -279,6 +284,7 @@ void cx_hca_reset(struct cx_card *card)
 
 	cx_objects_reset(card);
 	cx_map_clear(&hca->used_buckets, NULL);
+	cx_map_clear(&hca->returned_mpts, NULL);
 	cx_map_clear(&hca->flows, free);
 	cx_map_clear(&hca->blueflame, free);
 	memset(hca, 0, sizeof(*hca));

@@ -108,6 +108,11 @@ enum cx_status cx_icm_check(struct cx_card *card, enum cx_table_id id, u64 first
 	return CX_OK;
 }
 
+bool cx_icm_is_mapped(struct cx_card *card, enum cx_table_id id, u64 entry)
+{
+	return page_at(card, entry_address(card, id, entry));
+}
+
 void cx_icm_hold(struct cx_card *card, enum cx_table_id id, u64 first, u64 count, int change)
 {
 	u64 end = entry_address(card, id, first + count);

@@ -43,6 +43,7 @@ static const struct speed {
 	{ CX_MODES_40G, 40000, 0x40 },
 	{ CX_MODES_10G, 10000, 0x01 },
 	{ CX_MODES_1G, 1000, 0x02 },
+	{ CX_MODE_INFINIBAND, 40000, 0x0f },
 	{ 0, 0, 0x0f },
 };
 
@@ -78,15 +79,23 @@ static u32 agreed_mode(const struct cx_port *port)
 	return modes & -modes;
 }
 
-static void set_link(struct cx_card *card, struct cx_port *port, u32 mode)
+void cx_link_event(struct cx_card *card, const struct cx_port *port, bool active)
 {
 	u8 eqe[CX_ENTRY_SIZE] = {};
 
-	port->link_mode = mode;
-	port->counters.link_downs += !mode;
-	eqe[EQE_SUBTYPE] = mode ? SUBTYPE_ACTIVE : SUBTYPE_DOWN;
+	eqe[EQE_SUBTYPE] = active ? SUBTYPE_ACTIVE : SUBTYPE_DOWN;
 	eqe[EQE_PORT] = port->number << 4;
 	cx_async_event(card, CX_EVENT_PORT_CHANGE, eqe);
+}
+
+/* An InfiniBand link is not active until a subnet manager makes it so. */
+static void set_link(struct cx_card *card, struct cx_port *port, u32 mode)
+{
+	port->link_mode = mode;
+	port->counters.link_downs += !mode;
+	cx_subnet_follow_link(port);
+	if (mode != CX_MODE_INFINIBAND)
+		cx_link_event(card, port, mode);
 }
 
 static void trained(struct cx_card *card, struct cx_timer *training)
@@ -124,6 +133,21 @@ void cx_wire_partner(struct cx_card *card, u32 number, u32 modes)
 	negotiate(card, port);
 }
 
+static void offer(struct cx_card *card, struct cx_port *port, bool enabled)
+{
+	struct cx_port_state *state = &port->state;
+
+	state->advertised_modes = !enabled || !state->open ? 0 :
+				  state->ethernet ? state->admin_modes : CX_MODE_INFINIBAND;
+	cx_link_update(card, port);
+}
+
+void cx_link_restart(struct cx_card *card, struct cx_port *port, bool enabled)
+{
+	offer(card, port, false);
+	offer(card, port, enabled);
+}
+
 static enum cx_status set_open(struct cx_card *card, u32 number, bool open)
 {
 	struct cx_port *port = cx_command_port(card, number);
@@ -131,8 +155,7 @@ static enum cx_status set_open(struct cx_card *card, u32 number, bool open)
 	if (!port)
 		return CX_BAD_PARAMETER;
 	port->state.open = open;
-	port->state.advertised_modes = open && port->state.ethernet ? port->state.admin_modes : 0;
-	cx_link_update(card, port);
+	offer(card, port, true);
 	return CX_OK;
 }
 
@@ -177,15 +200,15 @@ enum cx_status cx_query_port(struct cx_card *card, struct cx_command *cmd)
 	return CX_OK;
 }
 
-/* Whatever is at the far end of a modelled cable speaks Ethernet. */
+/* The far end is taken to speak Ethernet unless it offers InfiniBand alone. */
 enum cx_status cx_sense_port(struct cx_card *card, struct cx_command *cmd)
 {
 	struct cx_port *port = cx_command_port(card, cmd->in_modifier);
 
 	if (!port)
 		return CX_BAD_PARAMETER;
-	cmd->out_param = card->config.port_type[port->number - 1] == CX_PORT_IB ? TYPE_IB :
-										  TYPE_ETH;
+	cmd->out_param = card->config.port_type[port->number - 1] == CX_PORT_IB ||
+			 port->partner_modes == CX_MODE_INFINIBAND ? TYPE_IB : TYPE_ETH;
 	return CX_OK;
 }
 

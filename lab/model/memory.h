@@ -66,7 +66,7 @@ enum cx_kind {
 	CX_KINDS
 };
 
-/* A queue's buffer, reached through MTT entries in ICM. */
+/* A queue's buffer or a region's memory, reached through MTT entries in ICM. */
 struct cx_ring {
 	u64 mtt_address;
 	u64 *entries;		/* as they were when the queue was made */
@@ -105,6 +105,7 @@ enum cx_status cx_set_icm_size(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_map_icm(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_unmap_icm(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_icm_check(struct cx_card *card, enum cx_table_id id, u64 first, u64 count);
+bool cx_icm_is_mapped(struct cx_card *card, enum cx_table_id id, u64 entry);
 /* Entries that are held cannot be unmapped. They must have been checked. */
 void cx_icm_hold(struct cx_card *card, enum cx_table_id id, u64 first, u64 count, int change);
 enum cx_status cx_icm_read(struct cx_card *card, enum cx_table_id id, u64 entry, void *data,
@@ -135,6 +136,15 @@ const char *cx_kind_name(enum cx_kind kind);
 /* @place is the 8 bytes of a context that hold the page size and the MTT's address. */
 enum cx_status cx_ring_open(struct cx_card *card, struct cx_object *object, const u8 *place,
 			    u64 size);
+enum cx_status cx_ring_load(struct cx_card *card, struct cx_object *object, u64 mtt_address,
+			    u32 page_shift, u64 size);
+/* Takes entries that cx_ring_store() is to fill. */
+enum cx_status cx_ring_reserve(struct cx_card *card, struct cx_object *object, u64 mtt_address,
+			       u64 pages);
+enum cx_status cx_ring_store(struct cx_card *card, struct cx_object *object, u32 page_shift,
+			     const u8 *entries, u32 pages);
+/* Gives a live object the ring of @other. */
+void cx_ring_replace(struct cx_card *card, struct cx_object *object, const struct cx_object *other);
 void cx_ring_hold(struct cx_card *card, struct cx_object *object, int change);
 void cx_ring_verify(struct cx_card *card, struct cx_object *object);
 bool cx_ring_read(struct cx_card *card, struct cx_object *object, u64 offset, void *data,
@@ -146,5 +156,6 @@ bool cx_ring_write(struct cx_card *card, struct cx_object *object, u64 offset, c
 enum cx_status cx_sw2hw_mpt(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_query_mpt(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_hw2sw_mpt(struct cx_card *card, struct cx_command *cmd);
+enum cx_status cx_sync_tpt(struct cx_card *card, struct cx_command *cmd);
 
 #endif

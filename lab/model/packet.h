@@ -14,6 +14,7 @@
 #define ETH_GROUP_BIT		BIT(40)
 #define VLAN_TAG		4
 #define VLAN_IDS		4096
+#define VLAN_PRIORITY_SHIFT	13
 
 #define CX_MAX_FRAME		(CX_MAX_MTU + ETH_HEADER + 2 * VLAN_TAG)
 /* With room for what the card may add. */
@@ -25,6 +26,7 @@ enum {
 	ETYPE_CVLAN	= 0x8100,
 	ETYPE_IPV6	= 0x86dd,
 	ETYPE_SVLAN	= 0x88a8,
+	ETYPE_ROCE	= 0x8915,
 };
 
 enum {
@@ -114,6 +116,8 @@ bool cx_ip_header_ok(const struct cx_packet *packet);
 /* The sum of the pseudo-header and all after the IP headers: 0xffff for a good checksum. */
 u16 cx_l4_sum(const struct cx_packet *packet);
 void cx_insert_checksums(u8 *frame, size_t len, bool ip, bool l4);
+/* Goes on from @crc, which is 0 at first. */
+u32 cx_crc32(u32 crc, const u8 *data, size_t len);
 void cx_put_fcs(u8 *to, const u8 *frame, size_t len);
 
 /* segment.c */

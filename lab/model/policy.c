@@ -18,7 +18,6 @@
 #define FORCE_RX_VLAN		BIT(0)
 
 #define TABLE_INDEX		0x7f
-#define PRIORITY_SHIFT		13
 
 enum tagging {
 	UNTAGGED,
@@ -85,7 +84,7 @@ static bool force_vlan(const struct cx_qp *qp, u8 *frame, size_t *len)
 	if (id < 0)
 		return false;
 	if (context[QPC_FORCE] & FORCE_PRIORITY)
-		tci = cx_qp_priority(qp) << PRIORITY_SHIFT;
+		tci = cx_qp_priority(qp) << VLAN_PRIORITY_SHIFT;
 	if (has_tag)
 		put16(frame + ETH_HEADER, tci | id);
 	else if (context[QPC_PATH_FLAGS] & (ADD_CVLAN | ADD_SVLAN))

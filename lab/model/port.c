@@ -45,6 +45,10 @@ enum {
 #define ENTRY_VALID		0x80
 #define DEFAULT_MTU		1522
 
+/* After the GID, in an entry of SETTING_ROCE_ADDRESSES. */
+#define ADDRESS_IS_IPV6		0x1a
+#define ADDRESS_VERSION		0x1b
+
 enum {
 	MCAST_CONFIGURE,
 	MCAST_DISABLE,
@@ -77,6 +81,7 @@ void cx_port_reset(struct cx_card *card, struct cx_port *port)
 	state->mtu = DEFAULT_MTU;
 	for (u32 priority = 0; priority < CX_PRIORITIES; priority++)
 		cx_qcn_reset(&state->qcn[priority]);
+	cx_subnet_reset(card, port);
 	cx_link_update(card, port);
 }
 
@@ -126,7 +131,9 @@ static struct cx_port *port_of_type(struct cx_card *card, u32 number, enum cx_po
 
 enum cx_status cx_set_ib_port(struct cx_card *card, struct cx_command *cmd)
 {
-	return port_of_type(card, cmd->in_modifier, CX_PORT_IB) ? CX_OK : CX_BAD_PARAMETER;
+	struct cx_port *port = port_of_type(card, cmd->in_modifier, CX_PORT_IB);
+
+	return port ? cx_subnet_configure(card, port, cmd->in) : CX_BAD_PARAMETER;
 }
 
 static enum cx_status set_general(struct cx_card *card, struct cx_port_state *state, const u8 *in)
@@ -167,6 +174,28 @@ static enum cx_status check_scheduler(struct cx_card *card, const u8 *in)
 	return CX_OK;
 }
 
+static enum cx_status set_gids(struct cx_card *card, struct cx_port_state *state, const u8 *in,
+			       u32 entry_size)
+{
+	bool has_versions = entry_size > CX_GID_SIZE;
+	struct cx_gid gids[CX_TABLE_ENTRIES];
+
+	if (has_versions && !cx_capable(card, CAP_ROCE_V2))
+		return cx_violation(card, RULE_NO_CAPABILITY, "a GID table with versions");
+	for (u32 slot = 0; slot < CX_TABLE_ENTRIES; slot++, in += entry_size) {
+		struct cx_gid *gid = &gids[slot];
+
+		memcpy(gid->bytes, in, CX_GID_SIZE);
+		gid->valid = get64(in) || get64(in + 8);
+		gid->v2 = has_versions && in[ADDRESS_VERSION] == 2;
+		if (gid->valid && gid->v2 && cx_gid_is_ipv4(in) == !!in[ADDRESS_IS_IPV6])
+			return cx_violation(card, RULE_ROCE_MODE,
+					    "GID %u is of the other version of IP", slot);
+	}
+	memcpy(state->gids, gids, sizeof(gids));
+	return CX_OK;
+}
+
 enum cx_status cx_set_eth_port(struct cx_card *card, struct cx_command *cmd)
 {
 	struct cx_port *port = port_of_type(card, cmd->in_modifier & 0xff, CX_PORT_ETH);
@@ -182,6 +211,9 @@ enum cx_status cx_set_eth_port(struct cx_card *card, struct cx_command *cmd)
 		return set_general(card, &port->state, cmd->in);
 	case SETTING_SCHEDULER:
 		return check_scheduler(card, cmd->in);
+	case SETTING_GID_TABLE:
+	case SETTING_ROCE_ADDRESSES:
+		return set_gids(card, &port->state, cmd->in, len / CX_TABLE_ENTRIES);
 	case SETTING_QPN_CALCULATION:
 		memcpy(port->state.qpn_calculation, cmd->in, len);
 		break;
@@ -221,5 +253,16 @@ enum cx_status cx_set_mcast_fltr(struct cx_card *card, struct cx_command *cmd)
 		cx_map_clear(&port->state.mcast_filter, NULL);
 	if (address)
 		cx_map_set(&port->state.mcast_filter, address, port);
+	return CX_OK;
+}
+
+/* For a bond: the port by which each port's QPs really send. */
+enum cx_status cx_map_ports(struct cx_card *card, struct cx_command *cmd)
+{
+	for (u32 i = 0; i < CX_MAX_PORTS; i++)
+		if (!cx_command_port(card, get32(cmd->in + 4 * i)))
+			return CX_BAD_PARAMETER;
+	for (u32 i = 0; i < CX_MAX_PORTS; i++)
+		card->hca.port_map[i] = get32(cmd->in + 4 * i);
 	return CX_OK;
 }

@@ -6,16 +6,20 @@
 #include "command.h"
 #include "map.h"
 #include "peer.h"
+#include "subnet.h"
 
 #define CX_PRIORITIES		8
 #define CX_VLAN_FILTER_SIZE	(VLAN_IDS / 8)
 #define CX_ETH_STATS_SIZE	0xbac
 #define CX_QCN_SIZE		0x100
+#define CX_DIAGNOSTICS_SIZE	0x200
 
 /* Link modes, as bits of the PTYS register. */
 #define CX_MODES_1G		BIT(1)
 #define CX_MODES_10G		(BIT(3) | BIT(4) | BIT(12))
 #define CX_MODES_40G		(BIT(6) | BIT(7))
+/* Not one of them: what an InfiniBand port offers its partner. */
+#define CX_MODE_INFINIBAND	BIT(31)
 
 enum cx_drop {
 	CX_DROP_LINK_DOWN,
@@ -29,6 +33,9 @@ enum cx_drop {
 	CX_DROP_RX_POLICY,
 	CX_DROP_TX_POLICY,
 	CX_DROP_SOURCE_MAC,
+	CX_DROP_BAD_PACKET,
+	CX_DROP_PKEY,
+	CX_DROP_QKEY,
 	CX_DROPS
 };
 
@@ -59,6 +66,27 @@ struct cx_if_counter {
 	u64 bytes[CX_DIRECTIONS];
 };
 
+/* By their offsets in DIAG_RPRT's report, which also counts error completions. */
+enum cx_diagnostic {
+	CX_DIAG_INVALID_REQUESTS	= 0x048,
+	CX_DIAG_ACCESS_REFUSED		= 0x050,
+	CX_DIAG_RNR_SENT		= 0x068,
+	CX_DIAG_RNR_RECEIVED		= 0x06c,
+	CX_DIAG_OUT_OF_SEQUENCE		= 0x100,
+	CX_DIAG_SEQUENCE_NAKS		= 0x104,
+	CX_DIAG_DATAGRAMS_DROPPED	= 0x118,
+	CX_DIAG_DUPLICATES		= 0x130,
+	CX_DIAG_TIMEOUTS		= 0x134,
+	CX_DIAG_CQ_OVERRUNS		= 0x1a0,
+};
+
+/* For RoCE. An InfiniBand port makes its GIDs from its GUIDs. */
+struct cx_gid {
+	u8 bytes[CX_GID_SIZE];
+	bool valid;
+	bool v2;
+};
+
 struct cx_qcn {
 	u8 parameters[CX_QCN_SIZE];
 	u32 messages_handled;
@@ -85,6 +113,7 @@ struct cx_port_state {
 	u8 pfc[CX_DIRECTIONS];
 	u8 macs[CX_TABLE_ENTRIES * 8];
 	u8 vlans[CX_TABLE_ENTRIES * 4];
+	struct cx_gid gids[CX_TABLE_ENTRIES];
 	u8 qpn_calculation[0x1c];
 	u8 default_entry[CX_CASTS][CX_MAILBOX_SIZE];
 
@@ -98,6 +127,7 @@ struct cx_port_state {
 
 	u8 stats[CX_ETH_STATS_SIZE];
 	struct cx_qcn qcn[CX_PRIORITIES];
+	struct cx_subnet subnet;
 };
 
 struct cx_port {
@@ -132,9 +162,13 @@ enum cx_status cx_set_ib_port(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_set_eth_port(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_set_vlan_fltr(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_set_mcast_fltr(struct cx_card *card, struct cx_command *cmd);
+enum cx_status cx_map_ports(struct cx_card *card, struct cx_command *cmd);
 
 /* link.c */
 void cx_link_update(struct cx_card *card, struct cx_port *port);
+/* Takes the link down, and lets it come up again if @enabled. */
+void cx_link_restart(struct cx_card *card, struct cx_port *port, bool enabled);
+void cx_link_event(struct cx_card *card, const struct cx_port *port, bool active);
 u32 cx_link_speed(const struct cx_port *port);
 enum cx_status cx_init_port(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_close_port(struct cx_card *card, struct cx_command *cmd);
@@ -150,6 +184,9 @@ void cx_count_loopback(struct cx_port *port, const struct cx_packet *packet);
 void cx_count_drop(struct cx_port *port, enum cx_direction direction, enum cx_drop cause);
 void cx_count_qp(struct cx_card *card, const struct cx_qp *qp, enum cx_direction direction,
 		 u32 len);
+void cx_diagnose(struct cx_card *card, const struct cx_qp *qp, enum cx_diagnostic counter);
+void cx_diagnose_error(struct cx_card *card, const struct cx_qp *qp, bool send, u32 syndrome);
+enum cx_status cx_diag_rprt(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_dump_eth_stats(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_query_if_stat(struct cx_card *card, struct cx_command *cmd);
 

@@ -7,6 +7,8 @@
 
 /* The same on every profile. */
 #define CX_PAGE_SIZE		4096
+#define CX_MIN_PAGE_SHIFT	9
+#define CX_MAX_PAGE_SHIFT	31
 #define CX_FIRMWARE_PAGES	1542
 #define CX_MAX_COMMANDS		16
 #define CX_UAR_PAGES		1024
@@ -15,6 +17,7 @@
 #define CX_LOG_MAX_WQES		14
 #define CX_LOG_MAX_CQES		22
 #define CX_LOG_MAX_LSO		17
+#define CX_LOG_MAX_MESSAGE	30
 #define CX_LOG_MAX_RSS		8
 #define CX_MAX_RECEIVE_WQE	512
 #define CX_MAX_SEND_WQE		1008
@@ -42,9 +45,11 @@ enum cx_capability {
 	CAP_NONE		= 0,
 	CAP_64B_CQE		= CX_CAP(0x40, 6),
 	CAP_64B_EQE		= CX_CAP(0x40, 5),
+	CAP_MANAGEMENT_EVENTS	= CX_CAP(0x40, 3),
 	CAP_B0_MULTICAST	= CX_CAP(0x42, 2),
 	CAP_B0_UNICAST		= CX_CAP(0x42, 1),
 	CAP_KEEP_FCS		= CX_CAP(0x43, 2),
+	CAP_WINDOWS		= CX_CAP(0x45, 0),
 	CAP_FORCE_SVLAN		= CX_CAP(0x5d, 0),
 	CAP_PAUSE_STATS		= CX_CAP(0x70, 4),
 	CAP_FORCE_VLAN		= CX_CAP(0x70, 2),
@@ -60,6 +65,10 @@ enum cx_capability {
 	CAP_QCN			= CX_CAP(0x7b, 0),
 	CAP_CONFIG_DEV		= CX_CAP(0x94, 5),
 	CAP_STRIP_AT_RTR	= CX_CAP(0x94, 4),
+	CAP_PORT_MAP		= CX_CAP(0x94, 0),
+	CAP_ROCE_V2		= CX_CAP(0x95, 3),
+	CAP_TYPE_2_WINDOWS	= CX_CAP(0x96, 1),
+	CAP_PORT_DIAGNOSTICS	= CX_CAP(0x9d, 1),
 	CAP_ETS			= CX_CAP(0x9e, 5),
 	CAP_MAD_DEMUX		= CX_CAP(0xb3, 0),
 };

@@ -6,16 +6,16 @@
 
 #define OPTIONAL_STRIPPING	BIT(21)
 #define REPORT_DRAINED		BIT(31)
-#define EQE_QPN			4
 #define SINK_COUNTER		(CX_COUNTERS - 1)
 
 #define FLAG_RSS		BIT(13)
-#define SERVICE_MLX		7
-#define LINK_ETHERNET		1
 #define SQ_NO_PREFETCH		BIT(7)
 #define SRQ_ENABLED		BIT(24)
-#define SCHEDULE_SECOND_PORT	BIT(6)
 #define OWNER_BIT		0x80
+
+/* Receives have no doorbell, so the firmware looks for those posted in the error state. */
+#define FIRST_FLUSH_PERIOD	MSEC
+#define LAST_FLUSH_PERIOD	(64 * MSEC)
 
 enum {
 	UPDATE_QP_MASK		= 0x00,
@@ -56,6 +56,7 @@ enum cx_status cx_conf_special_qp(struct cx_card *card, struct cx_command *cmd)
 {
 	if (cmd->in_modifier % 8)
 		return cx_violation(card, RULE_BAD_PARAMETER, "base %#x", cmd->in_modifier);
+	card->hca.special_qps = cmd->in_modifier;
 	return CX_OK;
 }
 
@@ -71,14 +72,19 @@ static enum cx_status lay_out(struct cx_card *card, struct cx_qp *qp)
 	struct cx_work_queue *sq = &qp->sq, *rq = &qp->rq;
 
 	read_shape(sq, context[QPC_SQ_SHAPE]);
-	read_shape(rq, context[QPC_RQ_SHAPE]);
+	/* The target of XRC never sends, and is given a queue that no WQE would fit. */
+	if (qp->service == CX_SERVICE_XRC && sq->stride < CX_BLOCK_SIZE) {
+		sq->size = 0;
+		return CX_OK;
+	}
+	/* An Ethernet QP that only sends declares the smallest receive queue, with no memory. */
+	if (!qp->srq && qp->service != CX_SERVICE_XRC &&
+	    (context[QPC_RQ_SHAPE] || qp->service != CX_SERVICE_MLX))
+		read_shape(rq, context[QPC_RQ_SHAPE]);
 	if (sq->stride < CX_BLOCK_SIZE || rq->stride > CX_MAX_RECEIVE_WQE ||
 	    max(sq->size, rq->size) > BIT(CX_LOG_MAX_WQES))
 		return cx_violation(card, RULE_BAD_PARAMETER, "queue shapes %#x and %#x",
 				    context[QPC_SQ_SHAPE], context[QPC_RQ_SHAPE]);
-	/* A QP that only sends declares the smallest receive queue and gives it no memory. */
-	if (!context[QPC_RQ_SHAPE] || qp->srq)
-		rq->size = 0;
 
 	if (rq->stride > sq->stride)
 		sq->offset = rq->size * rq->stride;
@@ -93,8 +99,8 @@ static void check_idle_send_block(struct cx_card *card, struct cx_qp *qp)
 {
 	u8 first;
 
-	if (qp->sq.size == 1 && cx_ring_read(card, &qp->object, qp->sq.offset, &first, 1) &&
-	    !(first & OWNER_BIT))
+	if (qp->sq.size == 1 && qp->prefetch &&
+	    cx_ring_read(card, &qp->object, qp->sq.offset, &first, 1) && !(first & OWNER_BIT))
 		cx_violation(card, RULE_STALE_STAMP, "the only send block of QP %#x looks valid",
 			     qp->object.number);
 }
@@ -112,7 +118,8 @@ static enum cx_status find_srq(struct cx_card *card, struct cx_qp *qp, u32 field
 	if (!(field & SRQ_ENABLED))
 		return CX_OK;
 	qp->srq = cx_object_require(card, CX_SRQ, field & (SRQ_ENABLED - 1));
-	return qp->srq ? cx_object_check_owner(card, qp->srq, function) : CX_BAD_RESOURCE_STATE;
+	return qp->srq ? cx_object_check_owner(card, &qp->srq->object, function) :
+			 CX_BAD_RESOURCE_STATE;
 }
 
 static void use_queues(struct cx_qp *qp, int change)
@@ -120,7 +127,7 @@ static void use_queues(struct cx_qp *qp, int change)
 	qp->sq.cq->object.users += change;
 	qp->rq.cq->object.users += change;
 	if (qp->srq)
-		qp->srq->users += change;
+		qp->srq->object.users += change;
 }
 
 static void set_state(struct cx_card *card, struct cx_qp *qp, u8 *context, enum cx_qp_state state)
@@ -135,6 +142,7 @@ enum cx_status cx_rst2init_qp(struct cx_card *card, struct cx_command *cmd)
 	const u8 *context = cmd->in + MAILBOX_CONTEXT;
 	struct cx_qp qp = {
 		.state = CX_QP_INIT,
+		.service = context[QPC_SERVICE],
 		.rss = get32(context + QPC_FLAGS) & FLAG_RSS,
 		.uar = get24(context + QPC_UAR),
 		.prefetch = !(context[QPC_SQ_SHAPE] & SQ_NO_PREFETCH),
@@ -145,6 +153,9 @@ enum cx_status cx_rst2init_qp(struct cx_card *card, struct cx_command *cmd)
 
 	if (!qp.sq.cq || !qp.rq.cq)
 		return CX_BAD_RESOURCE_STATE;
+	if (qp.service > CX_SERVICE_UC && qp.service != CX_SERVICE_UD &&
+	    qp.service != CX_SERVICE_XRC && qp.service != CX_SERVICE_MLX)
+		return cx_violation(card, RULE_BAD_PARAMETER, "service type %u", qp.service);
 	if (get32(context + QPC_PARAMS3) & QPC_KEEP_FCS && !cx_capable(card, CAP_KEEP_FCS))
 		return cx_violation(card, RULE_NO_CAPABILITY, "keeping the FCS");
 	status = cx_uar_check(card, qp.uar) ?:
@@ -201,9 +212,34 @@ static enum cx_status check_path(struct cx_card *card, const struct cx_qp *qp, c
 	return check_counter(card, qp, context[QPC_COUNTER]) ?: cx_policy_check(card, qp, context);
 }
 
-static void copy_bits(u8 *context, const u8 *given, u8 offset, u8 bits)
+static struct cx_port *port_in(struct cx_card *card, const u8 *context)
 {
-	context[offset] = (context[offset] & ~bits) | (given[offset] & bits);
+	return cx_command_port(card, context[QPC_SCHEDULE] & QPC_SECOND_PORT ? 2 : 1);
+}
+
+enum cx_status cx_init2init_qp(struct cx_card *card, struct cx_command *cmd)
+{
+	u8 context[CX_QPC_SIZE];
+	struct cx_qp *qp = qp_in_state(card, cmd, CX_QP_INIT, context);
+
+	if (!qp)
+		return CX_BAD_QP_STATE;
+	cx_qp_take_fields(context, cmd->in + MAILBOX_CONTEXT, get32(cmd->in), CX_STAYS_INIT);
+	set_state(card, qp, context, CX_QP_INIT);
+	return CX_OK;
+}
+
+static enum cx_status take_ethernet_path(struct cx_card *card, struct cx_qp *qp, u8 *context,
+					 const u8 *given)
+{
+	enum cx_status status;
+
+	memcpy(context + QPC_PATH_FLAGS, given + QPC_PATH_FLAGS, QPC_RSS_BASE - QPC_PATH_FLAGS);
+	context[QPC_VPORT] = given[QPC_VPORT];
+	qp->ethernet = true;
+	status = check_path(card, qp, context);
+	qp->ethernet = !status;
+	return status;
 }
 
 enum cx_status cx_init2rtr_qp(struct cx_card *card, struct cx_command *cmd)
@@ -218,80 +254,123 @@ enum cx_status cx_init2rtr_qp(struct cx_card *card, struct cx_command *cmd)
 		return CX_BAD_QP_STATE;
 	if (sets_stripping && !cx_capable(card, CAP_STRIP_AT_RTR))
 		return cx_violation(card, RULE_NO_CAPABILITY, "changing VLAN stripping here");
-	qp->port = cx_command_port(card, given[QPC_SCHEDULE] & SCHEDULE_SECOND_PORT ? 2 : 1);
+	qp->port = port_in(card, given);
 	if (!qp->port)
 		return CX_BAD_PARAMETER;
-	memcpy(context + QPC_PATH_FLAGS, given + QPC_PATH_FLAGS, QPC_RSS_BASE - QPC_PATH_FLAGS);
-	context[QPC_VPORT] = given[QPC_VPORT];
 	if (sets_stripping)
-		copy_bits(context, given, QPC_PARAMS3, QPC_KEEP_VLAN >> 24);
-	qp->ethernet = context[QPC_FLAGS + 1] == SERVICE_MLX &&
-		       (context[QPC_LINK_TYPE] & 7) == LINK_ETHERNET;
-	status = check_path(card, qp, context);
+		copy_bits(context, given, QPC_PARAMS3, 1, QPC_KEEP_VLAN >> 24);
+	if (qp->service == CX_SERVICE_MLX && (given[QPC_LINK_TYPE] & 7) == QPC_LINK_ETHERNET) {
+		status = take_ethernet_path(card, qp, context, given);
+	} else {
+		cx_qp_take_fields(context, given, get32(cmd->in), CX_BECOMES_RTR);
+		status = cx_path_check(card, qp, qp->port, context);
+	}
 	if (status)
-		qp->ethernet = false;
-	else
-		set_state(card, qp, context, CX_QP_RTR);
-	return status;
+		return status;
+	qp->responder.psn = get24(context + QPC_RNR_TIMER);
+	set_state(card, qp, context, CX_QP_RTR);
+	return CX_OK;
+}
+
+/* To ask for the state "migrated" is to change paths at once. */
+static enum cx_status move(struct cx_card *card, struct cx_command *cmd, enum cx_qp_state from,
+			   enum cx_qp_state to, enum cx_transition transition)
+{
+	u8 context[CX_QPC_SIZE];
+	struct cx_qp *qp = qp_in_state(card, cmd, from, context);
+	struct cx_port *port;
+	bool migrates;
+
+	if (!qp)
+		return CX_BAD_QP_STATE;
+	if (qp->ethernet && from != CX_QP_RTR && get32(cmd->in))
+		return cx_violation(card, RULE_NOT_MODELLED, "optional parameters %#x on Ethernet",
+				    get32(cmd->in));
+	if (!qp->ethernet)
+		cx_qp_take_fields(context, cmd->in + MAILBOX_CONTEXT, get32(cmd->in), transition);
+	port = port_in(card, context);
+	if (!port || (!qp->ethernet && transition == CX_STAYS_DRAINED &&
+		      cx_path_check(card, qp, port, context)))
+		return CX_BAD_PARAMETER;
+	migrates = cx_path_migration(qp->object.context) != CX_MIGRATED &&
+		   cx_path_migration(context) == CX_MIGRATED;
+	if (transition == CX_BECOMES_RTS)
+		qp->requester.psn = get24(context + QPC_SEND_PSN);
+	qp->port = port;
+	qp->report_drained = to == CX_QP_DRAINED &&
+			     (qp->report_drained || cmd->in_modifier & REPORT_DRAINED);
+	set_state(card, qp, context, to);
+	if (migrates)
+		cx_path_migrate(card, qp);
+	cx_send_resume(card, qp);
+	cx_qp_report_drained(card, qp);
+	return CX_OK;
 }
 
 enum cx_status cx_rtr2rts_qp(struct cx_card *card, struct cx_command *cmd)
 {
-	u8 context[CX_QPC_SIZE];
-	struct cx_qp *qp = qp_in_state(card, cmd, CX_QP_RTR, context);
-
-	if (!qp)
-		return CX_BAD_QP_STATE;
-	set_state(card, qp, context, CX_QP_RTS);
-	return CX_OK;
-}
-
-static enum cx_status move(struct cx_card *card, struct cx_command *cmd, enum cx_qp_state from,
-			   enum cx_qp_state to)
-{
-	u8 context[CX_QPC_SIZE];
-	struct cx_qp *qp = qp_in_state(card, cmd, from, context);
-
-	if (!qp)
-		return CX_BAD_QP_STATE;
-	if (get32(cmd->in))
-		return cx_violation(card, RULE_NOT_MODELLED, "optional parameters %#x",
-				    get32(cmd->in));
-	set_state(card, qp, context, to);
-	cx_send_resume(card, qp);
-	return CX_OK;
+	return move(card, cmd, CX_QP_RTR, CX_QP_RTS, CX_BECOMES_RTS);
 }
 
 enum cx_status cx_rts2rts_qp(struct cx_card *card, struct cx_command *cmd)
 {
-	return move(card, cmd, CX_QP_RTS, CX_QP_RTS);
+	return move(card, cmd, CX_QP_RTS, CX_QP_RTS, CX_RESUMES);
 }
 
 enum cx_status cx_sqerr2rts_qp(struct cx_card *card, struct cx_command *cmd)
 {
-	return move(card, cmd, CX_QP_SQ_ERROR, CX_QP_RTS);
+	return move(card, cmd, CX_QP_SQ_ERROR, CX_QP_RTS, CX_RESUMES);
 }
 
-/* No send is ever half done, so the queue is drained at once. */
 enum cx_status cx_rts2sqd_qp(struct cx_card *card, struct cx_command *cmd)
 {
-	enum cx_status status = move(card, cmd, CX_QP_RTS, CX_QP_DRAINED);
-	u8 eqe[CX_ENTRY_SIZE] = {};
-
-	put32(eqe + EQE_QPN, cmd->in_modifier & 0xffffff);
-	if (!status && cmd->in_modifier & REPORT_DRAINED)
-		cx_async_event(card, CX_EVENT_SQ_DRAINED, eqe);
-	return status;
+	return move(card, cmd, CX_QP_RTS, CX_QP_DRAINED, 0);
 }
 
 enum cx_status cx_sqd2sqd_qp(struct cx_card *card, struct cx_command *cmd)
 {
-	return move(card, cmd, CX_QP_DRAINED, CX_QP_DRAINED);
+	return move(card, cmd, CX_QP_DRAINED, CX_QP_DRAINED, CX_STAYS_DRAINED);
 }
 
 enum cx_status cx_sqd2rts_qp(struct cx_card *card, struct cx_command *cmd)
 {
-	return move(card, cmd, CX_QP_DRAINED, CX_QP_RTS);
+	return move(card, cmd, CX_QP_DRAINED, CX_QP_RTS, CX_RESUMES);
+}
+
+void cx_qp_report_drained(struct cx_card *card, struct cx_qp *qp)
+{
+	if (!qp->report_drained || qp->requester.active || qp->state != CX_QP_DRAINED)
+		return;
+	qp->report_drained = false;
+	cx_object_event(card, &qp->object, CX_EVENT_SQ_DRAINED);
+}
+
+static void flush_receives(struct cx_card *card, struct cx_timer *timer)
+{
+	struct cx_qp *qp = container_of(timer, struct cx_qp, object.timer);
+
+	if (card->fatal || qp->object.halted)
+		return;
+	cx_receive_flush(card, qp);
+	if (qp->ethernet || !qp->rq.size)
+		return;
+	cx_timer_start(card, timer, qp->flush_period, flush_receives);
+	qp->flush_period = min(2 * qp->flush_period, LAST_FLUSH_PERIOD);
+}
+
+void cx_qp_fail(struct cx_card *card, struct cx_qp *qp)
+{
+	bool anew = qp->state != CX_QP_ERROR;
+
+	qp->state = CX_QP_ERROR;
+	qp->flush_period = FIRST_FLUSH_PERIOD;
+	cx_timer_stop(card, &qp->object.timer);
+	if (qp->object.halted)
+		return;
+	cx_send_resume(card, qp);
+	flush_receives(card, &qp->object.timer);
+	if (anew && qp->srq)
+		cx_object_event(card, &qp->object, CX_EVENT_LAST_WQE);
 }
 
 enum cx_status cx_2err_qp(struct cx_card *card, struct cx_command *cmd)
@@ -300,11 +379,7 @@ enum cx_status cx_2err_qp(struct cx_card *card, struct cx_command *cmd)
 
 	if (!qp)
 		return cx_object_check_number(card, CX_QP, cmd->in_modifier & 0xffffff);
-	qp->state = CX_QP_ERROR;
-	if (qp->object.halted)
-		return CX_OK;
-	cx_send_resume(card, qp);
-	cx_receive_flush(card, qp);
+	cx_qp_fail(card, qp);
 	return CX_OK;
 }
 
@@ -326,11 +401,18 @@ enum cx_status cx_query_qp(struct cx_card *card, struct cx_command *cmd)
 {
 	struct cx_qp *qp = cx_object_find(card, CX_QP, cmd->in_modifier & 0xffffff);
 	u8 *context = cmd->out + MAILBOX_CONTEXT;
+	enum cx_qp_state state;
 
 	if (!qp)
 		return cx_object_check_number(card, CX_QP, cmd->in_modifier & 0xffffff);
 	memcpy(context, qp->object.context, QPC_LEN);
-	context[QPC_FLAGS] = qp->state << 4 | (context[QPC_FLAGS] & 0xf);
+	state = qp->state == CX_QP_DRAINED && qp->requester.active ? CX_QP_DRAINING : qp->state;
+	context[QPC_FLAGS] = state << 4 | (context[QPC_FLAGS] & 0xf);
+	if (!qp->ethernet) {
+		put_be(context + QPC_SEND_PSN + 1, 3, qp->requester.psn);
+		put_be(context + QPC_RNR_TIMER + 1, 3, qp->responder.psn);
+		put_be(context + QPC_MSN + 1, 3, qp->responder.msn);
+	}
 	put16(context + QPC_RQ_COUNTER, qp->rq.head);
 	put16(context + QPC_SQ_COUNTER, qp->sq.head);
 	return CX_OK;
@@ -351,7 +433,7 @@ enum cx_status cx_update_qp(struct cx_card *card, struct cx_command *cmd)
 		u64 *mask = &masks[updates[i].mask / sizeof(*masks)];
 
 		if (*mask & BIT(updates[i].mask_bit))
-			copy_bits(context, cmd->in + UPDATE_CONTEXT, updates[i].offset,
+			copy_bits(context, cmd->in + UPDATE_CONTEXT, updates[i].offset, 1,
 				  updates[i].bits);
 		*mask &= ~BIT(updates[i].mask_bit);
 	}
@@ -359,7 +441,7 @@ enum cx_status cx_update_qp(struct cx_card *card, struct cx_command *cmd)
 		return cx_violation(card, RULE_NOT_MODELLED, "masks %#llx and %#llx", masks[0],
 				    masks[1]);
 	if (qp->state != CX_QP_INIT &&
-	    (context[QPC_SCHEDULE] ^ qp->object.context[QPC_SCHEDULE]) & SCHEDULE_SECOND_PORT)
+	    (context[QPC_SCHEDULE] ^ qp->object.context[QPC_SCHEDULE]) & QPC_SECOND_PORT)
 		return cx_violation(card, RULE_NOT_MODELLED, "moving a QP to the other port");
 	status = check_path(card, qp, context);
 	if (!status)

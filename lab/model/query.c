@@ -4,6 +4,8 @@
 
 #define CONFIG_DEV_VXLAN_PORT	BIT(0)
 #define CONFIG_DEV_ROCE_PORT	BIT(3)
+#define CONFIG_DEV_PORT_CHECK	BIT(18)
+#define ROCE_SKIPS_PORT_CHECK	BIT(15)
 
 static u8 log_of(u32 power_of_two)
 {
@@ -29,9 +31,9 @@ static void describe_limits(u8 *caps, const struct cx_firmware *firmware)
 	caps[0x2d] = CX_LOG_MAX_LSO;
 	caps[0x2e] = 0x30 | CX_LOG_MAX_RSS;		/* XOR and Toeplitz */
 	caps[0x35] = 15;				/* ACK delay */
-	caps[0x38] = 30;				/* message size */
+	caps[0x38] = CX_LOG_MAX_MESSAGE;
 	caps[0x49] = log_of(CX_UAR_PAGES * CX_PAGE_SIZE) - 20;
-	caps[0x4b] = log_of(512);			/* smallest page */
+	caps[0x4b] = CX_MIN_PAGE_SHIFT;
 	caps[0x4c] = 0x80;				/* BlueFlame */
 	caps[0x4d] = log_of(2 * CX_BLUEFLAME_BUFFER);
 	caps[0x4e] = log_of(CX_PAGE_SIZE / (2 * CX_BLUEFLAME_BUFFER));
@@ -154,12 +156,14 @@ enum cx_status cx_set_dev_config(struct cx_card *card, struct cx_command *cmd)
 {
 	u32 update = get32(cmd->in);
 
-	if (update & ~(CONFIG_DEV_VXLAN_PORT | CONFIG_DEV_ROCE_PORT))
+	if (update & ~(CONFIG_DEV_VXLAN_PORT | CONFIG_DEV_ROCE_PORT | CONFIG_DEV_PORT_CHECK))
 		return cx_violation(card, RULE_NOT_MODELLED, "update flags %#x", update);
 	if (update & CONFIG_DEV_VXLAN_PORT)
 		card->hca.vxlan_port = get16(cmd->in + 0x10);
 	if (update & CONFIG_DEV_ROCE_PORT)
 		card->hca.roce_port = get16(cmd->in + 0x16);
+	if (update & CONFIG_DEV_PORT_CHECK)
+		card->hca.any_port_receives = get32(cmd->in + 0x18) & ROCE_SKIPS_PORT_CHECK;
 	return CX_OK;
 }
 

@@ -13,17 +13,28 @@
 #define CX_PREFETCH_BLOCKS	32
 #define CX_COUNTER_MASK		0xffffff
 #define CX_RING_FILL		0xcc
+#define CX_PADDING_KEY		0x100	/* ends a short scatter list */
 #define CX_MAX_MESSAGE		((1 << CX_LOG_MAX_LSO) + CX_MAX_SEND_WQE)
 
 enum cx_event {
-	CX_EVENT_COMPLETION	= 0x00,
-	CX_EVENT_SQ_DRAINED	= 0x03,
-	CX_EVENT_CQ_ERROR	= 0x04,
-	CX_EVENT_PORT_CHANGE	= 0x09,
-	CX_EVENT_COMMAND	= 0x0a,
-	CX_EVENT_CHANNEL	= 0x18,
-	CX_EVENT_FLR		= 0x1c,
-	CX_EVENT_TYPES		= 64,
+	CX_EVENT_COMPLETION		= 0x00,
+	CX_EVENT_PATH_MIGRATED		= 0x01,
+	CX_EVENT_ESTABLISHED		= 0x02,
+	CX_EVENT_SQ_DRAINED		= 0x03,
+	CX_EVENT_CQ_ERROR		= 0x04,
+	CX_EVENT_QP_FATAL		= 0x05,
+	CX_EVENT_MIGRATION_FAILED	= 0x07,
+	CX_EVENT_PORT_CHANGE		= 0x09,
+	CX_EVENT_COMMAND		= 0x0a,
+	CX_EVENT_INVALID_REQUEST	= 0x10,
+	CX_EVENT_ACCESS_ERROR		= 0x11,
+	CX_EVENT_SRQ_FATAL		= 0x12,
+	CX_EVENT_LAST_WQE		= 0x13,
+	CX_EVENT_SRQ_LIMIT		= 0x14,
+	CX_EVENT_CHANNEL		= 0x18,
+	CX_EVENT_FLR			= 0x1c,
+	CX_EVENT_PORT_MANAGEMENT	= 0x1d,
+	CX_EVENT_TYPES			= 64,
 };
 
 struct cx_entry_format {
@@ -64,6 +75,7 @@ struct cx_cq {
 	bool has_fired;
 	u32 stale_records;
 	u32 unreported;		/* CQEs that an event is owed for, once armed */
+	u32 solicited_end;	/* the producer index after the last solicited CQE */
 };
 
 enum {
@@ -74,7 +86,10 @@ enum {
 enum {
 	CQE_QPN		= 0x00,
 	CQE_RSS_HASH	= 0x04,
+	CQE_IMMEDIATE	= 0x04,
+	CQE_REMOTE_QPN	= 0x08,
 	CQE_VLAN	= 0x0c,
+	CQE_SOURCE	= 0x0e,		/* a LID or a MAC address */
 	CQE_STATUS	= 0x10,
 	CQE_IPV6_EXT	= 0x12,
 	CQE_L2_STATUS	= 0x13,
@@ -85,13 +100,71 @@ enum {
 };
 
 #define CQE_IS_SEND	0x40
+#define CQE_HAS_CVLAN	BIT(29)		/* in CQE_QPN */
 
 enum cx_syndrome {
-	CX_SUCCESS		= 0x00,
-	CX_LENGTH_ERROR		= 0x01,
-	CX_OPERATION_ERROR	= 0x02,
-	CX_PROTECTION_ERROR	= 0x04,
-	CX_FLUSHED		= 0x05,
+	CX_SUCCESS			= 0x00,
+	CX_LENGTH_ERROR			= 0x01,
+	CX_OPERATION_ERROR		= 0x02,
+	CX_PROTECTION_ERROR		= 0x04,
+	CX_FLUSHED			= 0x05,
+	CX_BIND_ERROR			= 0x06,
+	CX_BAD_RESPONSE			= 0x10,
+	CX_LOCAL_ACCESS_ERROR		= 0x11,
+	CX_REMOTE_INVALID_REQUEST	= 0x12,
+	CX_REMOTE_ACCESS_ERROR		= 0x13,
+	CX_REMOTE_OPERATION_ERROR	= 0x14,
+	CX_RETRIES_EXCEEDED		= 0x15,
+	CX_RNR_RETRIES_EXCEEDED		= 0x16,
+	CX_PENDING			= 0x100,	/* never in a CQE */
+};
+
+struct cx_srq {
+	struct cx_object object;
+	struct cx_cq *cq;	/* only for XRC */
+	u32 size;
+	u32 stride;
+	u32 pd;
+	u16 xrc_domain;
+	u16 head;		/* the entry to take next */
+	u16 taken;
+};
+
+/* A receive WQE that has been taken from its queue. */
+struct cx_buffer {
+	u8 bytes[CX_MAX_RECEIVE_WQE];
+	u32 size;
+	u32 index;
+	u32 pd;
+	u32 cqn;
+	u32 xrc_srqn;		/* or 0 */
+};
+
+/* The segments of a WQE. */
+struct cx_list {
+	const u8 *bytes;
+	u32 at;
+	u32 end;
+	u32 pd;
+	bool receives;
+};
+
+/* As in the flags of an MPT entry. */
+enum cx_right {
+	CX_LOCAL_READ		= 0x0400,
+	CX_LOCAL_WRITE		= 0x0800,
+	CX_REMOTE_READ		= 0x1000,
+	CX_REMOTE_WRITE		= 0x2000,
+	CX_REMOTE_ATOMIC	= 0x4000,
+	CX_BIND			= 0x8000,
+};
+
+struct cx_access {
+	u32 key;
+	u32 pd;
+	u32 right;
+	u64 address;
+	u64 len;
 };
 
 enum cx_qp_state {
@@ -99,50 +172,168 @@ enum cx_qp_state {
 	CX_QP_INIT	= 1,
 	CX_QP_RTR	= 2,
 	CX_QP_RTS	= 3,
-	CX_QP_SQ_ERROR	= 4,	/* never entered: a failed send stops the whole QP */
+	CX_QP_SQ_ERROR	= 4,
 	CX_QP_DRAINED	= 5,
 	CX_QP_ERROR	= 6,
+	CX_QP_DRAINING	= 7,	/* only in a report: drained, but for a WQE in flight */
+};
+
+enum cx_transition {
+	CX_STAYS_INIT		= 0x01,
+	CX_BECOMES_RTR		= 0x02,
+	CX_BECOMES_RTS		= 0x04,
+	CX_RESUMES		= 0x08,		/* to RTS from RTS, SQD or the SQ error state */
+	CX_STAYS_DRAINED	= 0x10,
+};
+
+enum cx_service {
+	CX_SERVICE_RC	= 0,
+	CX_SERVICE_UC	= 1,
+	CX_SERVICE_UD	= 3,
+	CX_SERVICE_XRC	= 6,
+	CX_SERVICE_MLX	= 7,	/* raw Ethernet, or packets that the driver builds */
+};
+
+enum cx_migration {
+	CX_ARMED_TO_MIGRATE	= 0,
+	CX_REARMED		= 1,
+	CX_MIGRATED		= 3,
 };
 
 enum {
 	QPC_FLAGS		= 0x00,
+	QPC_SERVICE		= 0x01,
+	QPC_MIGRATION		= 0x02,
 	QPC_PD			= 0x04,
+	QPC_MTU			= 0x08,		/* over the largest message */
 	QPC_RQ_SHAPE		= 0x09,
 	QPC_SQ_SHAPE		= 0x0a,
 	QPC_RLKEY		= 0x0b,
 	QPC_UAR			= 0x0c,
+	QPC_REMOTE_QPN		= 0x14,
 	QPC_PATH_FLAGS		= 0x18,
 	QPC_PATH_CONTROL	= 0x19,
+	QPC_PKEY_CHECK		= 0x1a,
+	QPC_PKEY_INDEX		= 0x1b,
 	QPC_COUNTER		= 0x1c,
 	QPC_MAC_INDEX		= 0x1d,
-	QPC_LINK_TYPE		= 0x20,
+	QPC_LINK_TYPE		= 0x20,		/* under the ACK time-out */
 	QPC_SCHEDULE		= 0x38,
 	QPC_VLAN_INDEX		= 0x39,
 	QPC_FORCE		= 0x3a,
 	QPC_FORCE_RX		= 0x3b,
-	QPC_RSS_BASE		= 0x3c,
-	QPC_RSS_DEFAULT		= 0x40,
-	QPC_RSS_FUNCTION	= 0x46,
-	QPC_RSS_FIELDS		= 0x47,
-	QPC_RSS_KEY		= 0x48,
-	QPC_RSS_UDP_BASE	= 0x70,
+	QPC_DMAC		= 0x3e,
+	QPC_ALTERNATE_PATH	= 0x44,
+	QPC_RETRIES		= 0x71,
+	QPC_RNR_RETRIES		= 0x72,
+	QPC_SEND_PSN		= 0x78,
 	QPC_SEND_CQ		= 0x7c,
+	QPC_ENTROPY		= 0x80,
+	QPC_RESPONDER_DEPTH	= 0x91,
+	QPC_REMOTE_RIGHTS	= 0x92,
+	QPC_PORT_FLAGS		= 0x93,
+	QPC_RNR_TIMER		= 0x94,		/* then the PSN to expect */
+	QPC_XRC_DOMAIN		= 0x9a,
 	QPC_RECEIVE_CQ		= 0x9c,
 	QPC_RECORD		= 0xa0,
+	QPC_QKEY		= 0xa8,
 	QPC_SRQ			= 0xac,
+	QPC_MSN			= 0xb0,
 	QPC_RQ_COUNTER		= 0xb4,
 	QPC_SQ_COUNTER		= 0xb6,
 	QPC_VPORT		= 0xbf,
 	QPC_PARAMS3		= 0xc0,
 	QPC_BUFFER		= 0xc8,
 	QPC_LEN			= 0xf8,
+
+	/* An RSS QP has these in place of its paths. */
+	QPC_RSS_BASE		= 0x3c,
+	QPC_RSS_DEFAULT		= 0x40,
+	QPC_RSS_FUNCTION	= 0x46,
+	QPC_RSS_FIELDS		= 0x47,
+	QPC_RSS_KEY		= 0x48,
+	QPC_RSS_UDP_BASE	= 0x70,
 };
 
+#define QPC_PRIVILEGED		BIT(4)		/* in QPC_RLKEY: may use the reserved key */
 #define QPC_KEEP_VLAN		BIT(30)		/* in QPC_PARAMS3 */
 #define QPC_KEEP_FCS		BIT(29)
 #define QPC_BLOCK_OWN_MULTICAST	BIT(1)		/* in QPC_PATH_FLAGS */
 #define QPC_HIDE_VLAN		BIT(2)
+#define QPC_ALWAYS_LOOP_BACK	BIT(7)
 #define QPC_SOURCE_IS_COUNTER	BIT(7)		/* in QPC_PATH_CONTROL */
+#define QPC_LINK_ETHERNET	1		/* in QPC_LINK_TYPE */
+#define QPC_SECOND_PORT		BIT(6)		/* in QPC_SCHEDULE */
+#define QPC_PHYSICAL_PORT	BIT(3)		/* in QPC_PORT_FLAGS: ignores the port map */
+
+enum cx_wqe_opcode {
+	CX_WQE_NOP			= 0x00,
+	CX_WQE_SEND_INVALIDATE		= 0x01,
+	CX_WQE_WRITE			= 0x08,
+	CX_WQE_WRITE_IMMEDIATE		= 0x09,
+	CX_WQE_SEND			= 0x0a,
+	CX_WQE_SEND_IMMEDIATE		= 0x0b,
+	CX_WQE_LSO			= 0x0e,
+	CX_WQE_READ			= 0x10,
+	CX_WQE_COMPARE_SWAP		= 0x11,
+	CX_WQE_FETCH_ADD		= 0x12,
+	CX_WQE_MASKED_COMPARE_SWAP	= 0x14,
+	CX_WQE_MASKED_FETCH_ADD		= 0x15,
+	CX_WQE_BIND			= 0x18,
+	CX_WQE_REGISTER			= 0x19,
+	CX_WQE_INVALIDATE		= 0x1b,
+};
+
+/* The control segment. */
+enum {
+	WQE_FLAGS	= 11,
+	WQE_IMMEDIATE	= 12,
+};
+
+#define WQE_REREAD		BIT(6)	/* in the first dword */
+#define WQE_FORCE_LOOPBACK	BIT(0)	/* in WQE_FLAGS */
+#define WQE_SOLICITED		BIT(1)
+#define WQE_IP_CHECKSUM		BIT(4)
+#define WQE_L4_CHECKSUM		BIT(5)
+
+struct cx_wqe {
+	u8 bytes[CX_MAX_SEND_WQE + CX_SEGMENT_SIZE];
+	u32 size;
+	u32 index;
+	u8 opcode;
+};
+
+/* Packets are numbered from 0 within the WQE. */
+struct cx_requester {
+	u32 psn;		/* of packet 0 */
+	bool active;		/* the QP's current WQE is in flight */
+	bool resting;		/* after the receiver was not ready */
+	enum cx_syndrome outcome;
+	u32 len;
+	u32 packets;
+	u32 acknowledged;
+	u32 next;
+	u8 retries;
+	u8 rnr_retries;
+};
+
+struct cx_responder {
+	u32 psn;		/* to expect */
+	u32 msn;
+	bool established;
+	bool has_objected;	/* to the packet with that PSN, or to its absence */
+
+	bool in_message;
+	bool writing;
+	u64 offset;
+	struct cx_access target;
+	bool has_buffer;
+	struct cx_buffer buffer;
+
+	bool has_atomic;	/* the last, to answer it again */
+	u32 atomic_psn;
+	u64 atomic_original;
+};
 
 struct cx_work_queue {
 	struct cx_cq *cq;
@@ -156,16 +347,20 @@ struct cx_qp {
 	struct cx_object object;
 	u64 serial;		/* tells apart QPs that reuse a number */
 	enum cx_qp_state state;
-	bool ethernet;
+	enum cx_service service;
+	bool ethernet;		/* raw, as opposed to RoCE */
 	bool rss;
 	u32 uar;
 	struct cx_port *port;
 
 	struct cx_work_queue rq;
-	struct cx_object *srq;	/* in its place, or NULL */
+	struct cx_srq *srq;	/* in its place, or NULL */
 	u32 rq_posted;		/* as last read from the record */
 
 	struct cx_work_queue sq;
+	struct cx_wqe wqe;	/* the one at the head, once it is fetched */
+	bool sending;		/* the send engine is at work on this QP */
+	bool report_drained;
 	bool rung;		/* the card looks at no entry before the first doorbell */
 	bool prefetch;
 	u64 held_until;		/* by a rate limit */
@@ -173,6 +368,10 @@ struct cx_qp {
 	u32 prefetched_from;
 	u32 prefetched_to;
 	u8 prefetched[CX_PREFETCH_BLOCKS][CX_BLOCK_SIZE];
+
+	struct cx_requester requester;
+	struct cx_responder responder;
+	u64 flush_period;	/* in the error state */
 };
 
 static inline u32 cx_qp_priority(const struct cx_qp *qp)
@@ -180,20 +379,15 @@ static inline u32 cx_qp_priority(const struct cx_qp *qp)
 	return qp->object.context[QPC_SCHEDULE] >> 3 & 7;
 }
 
-enum cx_wqe_opcode {
-	CX_WQE_NOP	= 0x00,
-	CX_WQE_SEND	= 0x0a,
-	CX_WQE_LSO	= 0x0e,
-};
+static inline u32 cx_qp_pd(const struct cx_qp *qp)
+{
+	return get24(qp->object.context + QPC_PD);
+}
 
-#define WQE_REREAD	BIT(6)	/* in the first dword */
-
-struct cx_wqe {
-	u8 bytes[CX_MAX_SEND_WQE + CX_SEGMENT_SIZE];
-	u32 size;
-	u32 index;
-	u8 opcode;
-};
+static inline bool cx_qp_receives(const struct cx_qp *qp)
+{
+	return qp->state >= CX_QP_RTR && qp->state != CX_QP_ERROR && !qp->object.halted;
+}
 
 struct cx_segment {
 	u32 len;
@@ -211,87 +405,10 @@ static inline u32 cx_wqe_size(const u8 *wqe)
 	return (wqe[7] & 0x3f) * CX_SEGMENT_SIZE;
 }
 
-/* The length of the headers that follow an LSO WQE's control segment and one more dword. */
-static inline u32 cx_wqe_lso_header_len(const struct cx_wqe *wqe)
+/* On Ethernet, the MLX transport names the destination for the switch's sake. */
+static inline u64 cx_wqe_destination(const struct cx_wqe *wqe)
 {
-	return get16(wqe->bytes + CX_SEGMENT_SIZE + 2);
+	return (u64)get16(wqe->bytes + 8) << 32 | get32(wqe->bytes + WQE_IMMEDIATE);
 }
-
-struct cx_packet;
-
-enum cx_status cx_uar_check(struct cx_card *card, u32 uar);
-/* Whether a doorbell on this page may reach the queue, whose own page is @own_uar. */
-bool cx_uar_reaches(struct cx_card *card, u8 function, u32 uar, const struct cx_object *queue,
-		    u32 own_uar);
-bool cx_segment_permitted(struct cx_card *card, const struct cx_qp *qp,
-			  const struct cx_segment *segment, bool write);
-
-/* entries.c */
-enum cx_status cx_entries_open(struct cx_card *card, struct cx_object *object, u32 log_entries,
-			       const struct cx_entry_format *format, bool host_filled);
-void cx_entry_write(struct cx_card *card, struct cx_object *object,
-		    const struct cx_entry_format *format, u32 size, u32 producer, u8 *entry);
-
-/* eq.c */
-enum cx_status cx_sw2hw_eq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_hw2sw_eq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_map_eq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_gen_eqe(struct cx_card *card, struct cx_command *cmd);
-/* NULL after a violation. */
-struct cx_eq *cx_eq_require(struct cx_card *card, u8 function, u32 eqn);
-void cx_eq_doorbell(struct cx_card *card, u8 function, u32 eqn, u32 value);
-void cx_eq_post(struct cx_card *card, struct cx_eq *eq, enum cx_event type, u8 *eqe);
-/* Returns false if no EQ takes events of this type. */
-bool cx_async_event(struct cx_card *card, enum cx_event type, u8 *eqe);
-
-/* cq.c */
-enum cx_status cx_sw2hw_cq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_hw2sw_cq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_moderate_cq(struct cx_card *card, struct cx_command *cmd);
-void cx_cq_doorbell(struct cx_card *card, u8 function, u32 uar, u64 value);
-void cx_cq_post(struct cx_card *card, struct cx_cq *cq, u8 *cqe);
-void cx_cq_post_error(struct cx_card *card, struct cx_qp *qp, struct cx_work_queue *queue,
-		      u32 index, enum cx_syndrome syndrome);
-
-/* qp.c */
-enum cx_status cx_conf_special_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_rst2init_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_init2rtr_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_rtr2rts_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_rts2rts_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_sqerr2rts_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_rts2sqd_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_sqd2sqd_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_sqd2rts_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_2err_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_2rst_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_query_qp(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_update_qp(struct cx_card *card, struct cx_command *cmd);
-
-/* srq.c */
-enum cx_status cx_sw2hw_srq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_hw2sw_srq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_query_srq(struct cx_card *card, struct cx_command *cmd);
-enum cx_status cx_arm_srq(struct cx_card *card, struct cx_command *cmd);
-
-/* send.c */
-void cx_send_doorbell(struct cx_card *card, struct cx_qp *qp);
-void cx_send_blueflame(struct cx_card *card, struct cx_qp *qp, const u8 *copy);
-/* Carries out whatever the queue holds, without a doorbell. */
-void cx_send_resume(struct cx_card *card, struct cx_qp *qp);
-void cx_send_resume_port(struct cx_card *card, struct cx_port *port);
-/* Appends the data segments from byte @at of the WQE to the card's message buffer. */
-enum cx_syndrome cx_send_gather(struct cx_card *card, struct cx_qp *qp, const struct cx_wqe *wqe,
-				u32 at, u32 *len);
-
-/* send_eth.c */
-enum cx_syndrome cx_send_ethernet(struct cx_card *card, struct cx_qp *qp,
-				  const struct cx_wqe *wqe);
-
-/* receive.c */
-bool cx_receive_ready(struct cx_card *card, struct cx_qp *qp);
-void cx_receive_ethernet(struct cx_card *card, struct cx_qp *qp, const struct cx_packet *packet,
-			 u32 hash);
-void cx_receive_flush(struct cx_card *card, struct cx_qp *qp);
 
 #endif

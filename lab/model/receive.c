@@ -2,9 +2,7 @@
 /* Receive queues: taking a WQE, scattering a frame and describing it in a CQE. */
 #include "card.h"
 
-#define PADDING_KEY		0x100
 #define OPCODE_RECEIVE		0x01
-#define QPN_HAS_CVLAN		BIT(29)
 
 #define STATUS_IPV4		BIT(6)
 #define STATUS_IPV4_FRAGMENT	BIT(7)
@@ -43,69 +41,119 @@ static u32 available(struct cx_card *card, struct cx_qp *qp)
 
 bool cx_receive_ready(struct cx_card *card, struct cx_qp *qp)
 {
-	return available(card, qp);
+	return qp->srq ? cx_srq_available(card, qp->srq) : available(card, qp);
+}
+
+static void describe_own(struct cx_qp *qp, struct cx_buffer *buffer)
+{
+	buffer->size = qp->rq.stride;
+	buffer->index = qp->rq.head++;
+	buffer->pd = cx_qp_pd(qp);
+	buffer->cqn = qp->rq.cq->object.number;
+	buffer->xrc_srqn = 0;
+}
+
+/* The list ends with the WQE, or with a segment that has the padding key and no length. */
+static bool is_well_ended(struct cx_card *card, const struct cx_qp *qp,
+			  const struct cx_buffer *buffer)
+{
+	for (u32 at = 0; at < buffer->size; at += CX_SEGMENT_SIZE) {
+		struct cx_segment segment = cx_segment_at(buffer->bytes + at);
+
+		if (segment.key == CX_PADDING_KEY && !segment.len)
+			break;
+		if (segment.key == CX_PADDING_KEY || !segment.len) {
+			cx_qp_blame(card, qp, RULE_RECEIVE_LIST, "a segment of %u bytes with key %#x",
+				    segment.len, segment.key);
+			return false;
+		}
+	}
+	return true;
+}
+
+bool cx_buffer_take(struct cx_card *card, struct cx_qp *qp, struct cx_srq *srq,
+		    struct cx_buffer *buffer)
+{
+	u32 offset = qp->rq.offset + (qp->rq.head & (qp->rq.size - 1)) * qp->rq.stride;
+	bool xrc = qp->service == CX_SERVICE_XRC;
+
+	if (srq) {
+		if (!cx_srq_take(card, srq, buffer))
+			return false;
+		buffer->cqn = (xrc ? srq->cq : qp->rq.cq)->object.number;
+		buffer->xrc_srqn = xrc ? srq->object.number : 0;
+	} else {
+		if (!available(card, qp) ||
+		    !cx_ring_read(card, &qp->object, offset, buffer->bytes, qp->rq.stride))
+			return false;
+		describe_own(qp, buffer);
+	}
+	cx_trace(card, buffer->bytes, buffer->size, "recv qpn=0x%x index=0x%x wqe=",
+		 qp->object.number, buffer->index & 0xffff);
+	if (!qp->ethernet)
+		is_well_ended(card, qp, buffer);
+	return true;
+}
+
+/* NULL if an XRC SRQ and its CQ have gone in the middle of a message. */
+static struct cx_cq *address_cqe(struct cx_card *card, const struct cx_buffer *buffer, u8 *cqe)
+{
+	put16(cqe + CQE_WQE_INDEX, buffer->index);
+	if (buffer->xrc_srqn)
+		put32(cqe + CQE_REMOTE_QPN, buffer->xrc_srqn);
+	return cx_object_find(card, CX_CQ, buffer->cqn);
+}
+
+void cx_buffer_complete(struct cx_card *card, struct cx_qp *qp, const struct cx_buffer *buffer,
+			u8 *cqe, bool solicited)
+{
+	struct cx_cq *cq = address_cqe(card, buffer, cqe);
+
+	if (cq)
+		cx_cq_post(card, qp, cq, cqe, solicited);
+}
+
+void cx_buffer_fail(struct cx_card *card, struct cx_qp *qp, const struct cx_buffer *buffer,
+		    enum cx_syndrome syndrome)
+{
+	u8 cqe[CX_ENTRY_SIZE] = {};
+	struct cx_cq *cq = address_cqe(card, buffer, cqe);
+
+	if (cq)
+		cx_cq_post_error(card, qp, cq, cqe, syndrome);
 }
 
 void cx_receive_flush(struct cx_card *card, struct cx_qp *qp)
 {
+	struct cx_buffer buffer;
+
+	if (qp->responder.has_buffer)
+		cx_buffer_fail(card, qp, &qp->responder.buffer, CX_FLUSHED);
+	qp->responder.has_buffer = false;
 	qp->rq_posted = qp->rq.head;
-	for (u32 count = available(card, qp); count; count--)
-		cx_cq_post_error(card, qp, &qp->rq, qp->rq.head++, CX_FLUSHED);
-}
-
-/* Checks the whole list, and finds how many bytes it has room for. */
-static enum cx_syndrome measure(struct cx_card *card, struct cx_qp *qp, const u8 *wqe, u64 *room)
-{
-	*room = 0;
-	for (u32 at = 0; at < qp->rq.stride; at += CX_SEGMENT_SIZE) {
-		struct cx_segment segment = cx_segment_at(wqe + at);
-
-		if (segment.key == PADDING_KEY && !segment.len)
-			break;
-		if (segment.key == PADDING_KEY || !segment.len) {
-			cx_violation(card, RULE_RECEIVE_LIST,
-				     "QP %#x: a segment of %u bytes with key %#x",
-				     qp->object.number, segment.len, segment.key);
-			return CX_OPERATION_ERROR;
-		}
-		if (!cx_segment_permitted(card, qp, &segment, true))
-			return CX_PROTECTION_ERROR;
-		*room += segment.len;
+	for (u32 count = available(card, qp); count; count--) {
+		describe_own(qp, &buffer);
+		cx_buffer_fail(card, qp, &buffer, CX_FLUSHED);
 	}
-	return CX_SUCCESS;
 }
 
-static enum cx_syndrome scatter(struct cx_card *card, struct cx_qp *qp, const u8 *data, u32 len,
-				u32 fcs_len)
+static enum cx_syndrome scatter(struct cx_card *card, struct cx_qp *qp,
+				const struct cx_buffer *buffer, const u8 *data, u32 len, u32 fcs_len)
 {
-	u32 offset = qp->rq.offset + (qp->rq.head & (qp->rq.size - 1)) * qp->rq.stride;
-	u8 wqe[CX_MAX_RECEIVE_WQE];
+	struct cx_list list = cx_buffer_list(buffer);
 	enum cx_syndrome syndrome;
 	u64 room;
 
-	if (!cx_ring_read(card, &qp->object, offset, wqe, qp->rq.stride))
+	if (!is_well_ended(card, qp, buffer))
 		return CX_OPERATION_ERROR;
-	cx_trace(card, wqe, qp->rq.stride, "recv qpn=0x%x index=0x%x wqe=", qp->object.number,
-		 qp->rq.head & 0xffff);
-	syndrome = measure(card, qp, wqe, &room);
+	syndrome = cx_list_measure(card, qp, &list, true, &room);
 	if (syndrome)
 		return syndrome;
 	/* The stock driver's buffers leave out the FCS of the longest frame that it admits. */
 	if (room < len - fcs_len)
 		cx_violation(card, RULE_RECEIVE_SHORT, "QP %#x: %llu bytes for a frame of %u",
 			     qp->object.number, room, len - fcs_len);
-	if (room < len)
-		return CX_LENGTH_ERROR;
-
-	for (u32 at = 0, done = 0; done < len; at += CX_SEGMENT_SIZE) {
-		struct cx_segment segment = cx_segment_at(wqe + at);
-		u32 part = min(segment.len, len - done);
-
-		if (!cx_dma_write(card, qp->object.function, segment.address, data + done, part))
-			return CX_PROTECTION_ERROR;
-		done += part;
-	}
-	return CX_SUCCESS;
+	return room < len ? CX_LENGTH_ERROR : cx_list_write(card, qp, &list, 0, data, len);
 }
 
 /* The sum stops where IP says that the packet does, so Ethernet padding is left out. */
@@ -128,11 +176,14 @@ static u16 hardware_checksum(const struct cx_card *card, const struct cx_packet 
 		      get16(ip + IPV6_LENGTH));
 }
 
-static void describe_ip(const struct cx_card *card, const struct cx_packet *packet, u8 *cqe)
+void cx_describe_ip(const struct cx_card *card, const struct cx_packet *packet, u8 *cqe)
 {
 	u16 status = packet->version == 4 ? STATUS_IPV4 : STATUS_IPV6;
-	u16 checksum = hardware_checksum(card, packet);
+	u16 checksum;
 
+	if (!packet->version)
+		return;
+	checksum = hardware_checksum(card, packet);
 	if (packet->version == 4 && packet->fragment)
 		status |= STATUS_IPV4_FRAGMENT;
 	if (packet->version == 4 && packet->options)
@@ -161,24 +212,25 @@ void cx_receive_ethernet(struct cx_card *card, struct cx_qp *qp, const struct cx
 	u32 len = packet->len - cut + fcs_len;
 	u8 data[CX_FRAME_BUFFER], cqe[CX_ENTRY_SIZE] = {};
 	enum cx_syndrome syndrome;
+	struct cx_buffer buffer;
 
+	if (!cx_buffer_take(card, qp, qp->srq, &buffer))
+		return;
 	memcpy(data, packet->data, ETH_TYPE);
 	memcpy(data + ETH_TYPE, packet->data + ETH_TYPE + cut, packet->len - ETH_TYPE - cut);
 	if (fcs_len)
 		cx_put_fcs(data + len - fcs_len, packet->data, packet->len);
-	syndrome = scatter(card, qp, data, len, fcs_len);
+	syndrome = scatter(card, qp, &buffer, data, len, fcs_len);
 	if (syndrome) {
-		cx_cq_post_error(card, qp, &qp->rq, qp->rq.head++, syndrome);
+		cx_buffer_fail(card, qp, &buffer, syndrome);
 		return;
 	}
 
-	put32(cqe + CQE_QPN, qp->object.number | (tells_tag ? QPN_HAS_CVLAN : 0));
+	put32(cqe + CQE_QPN, qp->object.number | (tells_tag ? CQE_HAS_CVLAN : 0));
 	put32(cqe + CQE_RSS_HASH, hash);
 	put16(cqe + CQE_VLAN, tells_tag ? packet->tci : 0);
 	put32(cqe + CQE_BYTES, len);
-	put16(cqe + CQE_WQE_INDEX, qp->rq.head++);
 	cqe[CQE_OPCODE] = OPCODE_RECEIVE;
-	if (packet->version)
-		describe_ip(card, packet, cqe);
-	cx_cq_post(card, qp->rq.cq, cqe);
+	cx_describe_ip(card, packet, cqe);
+	cx_buffer_complete(card, qp, &buffer, cqe, false);
 }

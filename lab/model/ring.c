@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Queue buffers, translated through MTT entries that the host wrote into ICM. */
+/* Queue buffers and memory regions, translated through MTT entries that the host wrote into ICM. */
 #include "card.h"
 
 #define MTT_PRESENT	1ULL
-#define MAX_PAGE_SHIFT	31
 #define NO_PAGE		0xffffffff
 
 static u64 first_entry(const struct cx_ring *ring)
@@ -22,20 +21,27 @@ static enum cx_status read_entry(struct cx_card *card, const struct cx_ring *rin
 	return status;
 }
 
+static enum cx_status check_entry(struct cx_card *card, const struct cx_ring *ring, u32 page,
+				  u64 entry, u32 page_shift)
+{
+	if (entry % BIT(page_shift) == MTT_PRESENT)
+		return CX_OK;
+	return cx_violation(card, RULE_MTT_INVALID, "entry %#llx is %#llx, for pages of 2^%u bytes",
+			    first_entry(ring) + page, entry, page_shift);
+}
+
+/* Entries that are only reserved have no page size yet, and may hold anything. */
 static enum cx_status load_entries(struct cx_card *card, struct cx_ring *ring)
 {
-	for (u32 page = 0; page < ring->pages; page++) {
-		enum cx_status status = read_entry(card, ring, page, &ring->entries[page]);
+	enum cx_status status = CX_OK;
 
-		if (status)
-			return status;
-		if (ring->entries[page] % BIT(ring->page_shift) != MTT_PRESENT)
-			return cx_violation(card, RULE_MTT_INVALID,
-					    "entry %#llx is %#llx, for pages of 2^%u bytes",
-					    first_entry(ring) + page, ring->entries[page],
-					    ring->page_shift);
+	for (u32 page = 0; page < ring->pages && !status; page++) {
+		status = read_entry(card, ring, page, &ring->entries[page]);
+		if (!status && ring->page_shift)
+			status = check_entry(card, ring, page, ring->entries[page],
+					     ring->page_shift);
 	}
-	return CX_OK;
+	return status;
 }
 
 static bool overlap(const struct cx_ring *a, const struct cx_ring *b)
@@ -61,33 +67,80 @@ static enum cx_status check_unshared(struct cx_card *card, const struct cx_ring 
 	return CX_OK;
 }
 
-enum cx_status cx_ring_open(struct cx_card *card, struct cx_object *object, const u8 *place,
-			    u64 size)
+static enum cx_status take_entries(struct cx_card *card, struct cx_object *object, u64 mtt_address,
+				   u32 page_shift, u64 pages)
 {
 	const struct cx_table *table = &card->hca.tables[CX_TABLE_MTT];
 	struct cx_ring ring = {
-		.mtt_address = get64(place) & (BIT(40) - 1),
-		.page_shift = 12 + (place[0] & 0x3f),
+		.mtt_address = mtt_address & (BIT(40) - 1),
+		.pages = pages,
+		.page_shift = page_shift,
 		.cached_page = NO_PAGE,
 	};
 	enum cx_status status;
 
-	if (ring.page_shift > MAX_PAGE_SHIFT || ring.mtt_address % CX_MTT_SIZE)
-		return cx_violation(card, RULE_BAD_PARAMETER, "pages of 2^%u bytes, MTT at %#llx",
-				    ring.page_shift, ring.mtt_address);
-	ring.pages = div_round_up(size, BIT(ring.page_shift));
-	if (first_entry(&ring) < table->reserved ||
-	    first_entry(&ring) + ring.pages > table->entries)
+	if (ring.mtt_address % CX_MTT_SIZE)
+		return cx_violation(card, RULE_BAD_PARAMETER, "MTT at %#llx", ring.mtt_address);
+	if (first_entry(&ring) < table->reserved || first_entry(&ring) + pages > table->entries)
 		return cx_violation(card, RULE_BAD_NUMBER, "MTT entry %#llx is not the driver's",
 				    first_entry(&ring));
 
-	ring.entries = cx_alloc(ring.pages * sizeof(*ring.entries));
+	ring.entries = cx_alloc(max(ring.pages, 1) * sizeof(*ring.entries));
 	status = check_unshared(card, &ring, object->function) ?: load_entries(card, &ring);
 	if (status)
 		free(ring.entries);
 	else
 		object->ring = ring;
 	return status;
+}
+
+enum cx_status cx_ring_load(struct cx_card *card, struct cx_object *object, u64 mtt_address,
+			    u32 page_shift, u64 size)
+{
+	return take_entries(card, object, mtt_address, page_shift,
+			    div_round_up(size, BIT(page_shift)));
+}
+
+enum cx_status cx_ring_open(struct cx_card *card, struct cx_object *object, const u8 *place,
+			    u64 size)
+{
+	u32 page_shift = 12 + (place[0] & 0x3f);
+
+	if (page_shift > CX_MAX_PAGE_SHIFT)
+		return cx_violation(card, RULE_BAD_PARAMETER, "pages of 2^%u bytes", page_shift);
+	return cx_ring_load(card, object, get64(place), page_shift, size);
+}
+
+enum cx_status cx_ring_reserve(struct cx_card *card, struct cx_object *object, u64 mtt_address,
+			       u64 pages)
+{
+	return take_entries(card, object, mtt_address, 0, pages);
+}
+
+enum cx_status cx_ring_store(struct cx_card *card, struct cx_object *object, u32 page_shift,
+			     const u8 *entries, u32 pages)
+{
+	struct cx_ring *ring = &object->ring;
+	enum cx_status status = CX_OK;
+
+	for (u32 page = 0; page < pages && !status; page++)
+		status = check_entry(card, ring, page, get64(entries + page * CX_MTT_SIZE),
+				     page_shift);
+	if (status)
+		return status;
+	for (u32 page = 0; page < pages; page++)
+		ring->entries[page] = get64(entries + page * CX_MTT_SIZE);
+	ring->page_shift = page_shift;
+	return cx_icm_write(card, CX_TABLE_MTT, first_entry(ring), entries, pages * CX_MTT_SIZE);
+}
+
+void cx_ring_replace(struct cx_card *card, struct cx_object *object, const struct cx_object *other)
+{
+	cx_ring_verify(card, object);
+	cx_ring_hold(card, object, -1);
+	free(object->ring.entries);
+	object->ring = other->ring;
+	cx_ring_hold(card, object, 1);
 }
 
 void cx_ring_hold(struct cx_card *card, struct cx_object *object, int change)

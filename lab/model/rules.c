@@ -43,6 +43,8 @@ static const struct {
 	[RULE_MTT_INVALID] = { "mtt_invalid" },
 	[RULE_MTT_CHANGED] = { "mtt_changed" },
 	[RULE_BAD_KEY] = { "bad_key" },
+	[RULE_MPT_NOT_SYNCED] = { "mpt_not_synced" },
+	[RULE_PAGE_LIST] = { "page_list" },
 	[RULE_BAD_NUMBER] = { "bad_number", CX_BAD_RESOURCE },
 	[RULE_OBJECT_STATE] = { "object_state", CX_BAD_RESOURCE_STATE },
 	[RULE_OBJECT_IN_USE] = { "object_in_use", CX_RESOURCE_BUSY },
@@ -58,6 +60,8 @@ static const struct {
 	[RULE_QP_STATE] = { "qp_state", CX_BAD_QP_STATE },
 	[RULE_QP_ATTACHED] = { "qp_attached" },
 	[RULE_WRONG_UAR] = { "wrong_uar" },
+	[RULE_BAD_PATH] = { "bad_path" },
+	[RULE_ROCE_MODE] = { "roce_mode" },
 	[RULE_FOREIGN_OBJECT] = { "foreign_object", CX_BAD_RESOURCE },
 	[RULE_VFS_AFTER_RESET] = { "vfs_after_reset", CX_BAD_SYSTEM_STATE },
 	[RULE_SQ_HEADROOM] = { "sq_headroom" },
@@ -72,6 +76,7 @@ static const struct {
 	[RULE_RQ_OVERRUN] = { "rq_overrun" },
 	[RULE_RECEIVE_LIST] = { "receive_list" },
 	[RULE_RECEIVE_SHORT] = { "receive_short" },
+	[RULE_SRQ_LIST] = { "srq_list" },
 	[RULE_GROUP_ENTRY] = { "group_entry" },
 	[RULE_PAUSE_AND_PFC] = { "pause_and_pfc" },
 	[RULE_SCHEDULER_RATE] = { "scheduler_rate" },
@@ -100,4 +105,18 @@ enum cx_status cx_violation(struct cx_card *card, enum cx_rule rule, const char 
 		card->ops->violation(card->host, rules[rule].name, detail);
 	}
 	return rules[rule].status ? rules[rule].status : CX_BAD_PARAMETER;
+}
+
+void cx_qp_blame(struct cx_card *card, const struct cx_qp *qp, enum cx_rule rule,
+		 const char *format, ...)
+{
+	char detail[200];
+	va_list args;
+
+	if (qp->service != CX_SERVICE_MLX && !(qp->object.context[QPC_RLKEY] & QPC_PRIVILEGED))
+		return;
+	va_start(args, format);
+	vsnprintf(detail, sizeof(detail), format, args);
+	va_end(args);
+	cx_violation(card, rule, "QP %#x: %s", qp->object.number, detail);
 }

@@ -19,6 +19,9 @@ enum cx_status {
 	CX_BAD_INDEX		= 0x0a,
 	CX_ICM_ERROR		= 0x0c,
 	CX_BAD_QP_STATE		= 0x10,
+	CX_REGION_BOUND		= 0x21,
+	CX_BAD_PACKET		= 0x30,
+	CX_BAD_SIZE		= 0x40,
 };
 
 enum cx_rule {
@@ -56,6 +59,8 @@ enum cx_rule {
 	RULE_MTT_INVALID,
 	RULE_MTT_CHANGED,
 	RULE_BAD_KEY,
+	RULE_MPT_NOT_SYNCED,
+	RULE_PAGE_LIST,
 
 	RULE_BAD_NUMBER,
 	RULE_OBJECT_STATE,
@@ -72,6 +77,8 @@ enum cx_rule {
 	RULE_QP_STATE,
 	RULE_QP_ATTACHED,
 	RULE_WRONG_UAR,
+	RULE_BAD_PATH,
+	RULE_ROCE_MODE,
 
 	RULE_FOREIGN_OBJECT,
 	RULE_VFS_AFTER_RESET,
@@ -88,6 +95,7 @@ enum cx_rule {
 	RULE_RQ_OVERRUN,
 	RULE_RECEIVE_LIST,
 	RULE_RECEIVE_SHORT,
+	RULE_SRQ_LIST,
 
 	RULE_GROUP_ENTRY,
 	RULE_PAUSE_AND_PFC,
@@ -101,5 +109,11 @@ const char *cx_rule_name(enum cx_rule rule);
 /* Reports a broken rule. Returns the status that a command then fails with. */
 __printf(3, 4)
 enum cx_status cx_violation(struct cx_card *card, enum cx_rule rule, const char *format, ...);
+
+struct cx_qp;
+/* The same, but not for a QP whose work requests a program may have written. */
+__printf(4, 5)
+void cx_qp_blame(struct cx_card *card, const struct cx_qp *qp, enum cx_rule rule,
+		 const char *format, ...);
 
 #endif

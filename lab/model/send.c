@@ -5,11 +5,14 @@
  */
 #include "card.h"
 
-#define WQE_FLAGS	11
 #define WQE_SIGNAL	0x0c
-#define WQE_INLINE	BIT(31)
 #define STAMP		0x7fffffff
 #define NO_BLUEFLAME	(-1)
+
+/* An LSO segment: the MSS, the length of the headers, and the headers. */
+#define LSO_HEADER_LEN		2
+#define LSO_HEADER		4
+#define MAX_UNREREAD_HEADER	60
 
 /* With real timing. Long enough for a driver that frees a buffer early to be caught. */
 #define SEND_DELAY	(20 * USEC)
@@ -71,6 +74,12 @@ static void prefetch(struct cx_card *card, struct cx_qp *qp)
 	qp->prefetched_to = end;
 }
 
+/* A datagram's address fills the first block. */
+static u32 lso_segment(const struct cx_qp *qp)
+{
+	return qp->service == CX_SERVICE_UD ? CX_BLOCK_SIZE : CX_SEGMENT_SIZE;
+}
+
 /*
  * The card fetches a block again only if its early copy was plainly not ready:
  * a first block by its owner bit, and any other by its stamp.
@@ -78,10 +87,15 @@ static void prefetch(struct cx_card *card, struct cx_qp *qp)
 static bool would_use_early_copy(const struct cx_qp *qp, const struct cx_wqe *wqe, u32 at,
 				 const u8 *early)
 {
+	u32 lso = lso_segment(qp);
+
 	if (!at)
 		return early[0] >> 7 == wqe->bytes[0] >> 7;
 	if (wqe->opcode == CX_WQE_LSO && get32(wqe->bytes) & WQE_REREAD &&
-	    at < CX_SEGMENT_SIZE + 4 + cx_wqe_lso_header_len(wqe))
+	    at < lso + LSO_HEADER + get16(wqe->bytes + lso + LSO_HEADER_LEN))
+		return false;
+	/* The stock driver and rdma-core leave such entries zeroed: their size wraps to 0. */
+	if (qp->sq.stride > CX_MAX_SEND_WQE && !get32(early))
 		return false;
 	return (get32(early) & STAMP) != STAMP;
 }
@@ -111,59 +125,58 @@ static void check_headroom(struct cx_card *card, const struct cx_qp *qp, u32 end
 			     qp->object.number, used, blocks_in_queue(qp));
 }
 
-static enum cx_syndrome gather_inline(struct cx_card *card, const struct cx_qp *qp,
-				      const struct cx_wqe *wqe, u32 at, u32 part, u8 *to)
+enum cx_syndrome cx_wqe_invalid(struct cx_card *card, const struct cx_qp *qp, const char *what,
+				u32 value)
 {
-	if (at % CX_BLOCK_SIZE + 4 + part > CX_BLOCK_SIZE) {
-		cx_violation(card, RULE_INLINE_CROSSING, "QP %#x: %u bytes from byte %u of a WQE",
-			     qp->object.number, part, at);
-		return CX_OPERATION_ERROR;
-	}
-	if (at + 4 + part > wqe->size) {
-		cx_violation(card, RULE_WQE_INVALID, "QP %#x: inline data overruns the WQE",
-			     qp->object.number);
-		return CX_OPERATION_ERROR;
-	}
-	memcpy(to, wqe->bytes + at + 4, part);
-	return CX_SUCCESS;
+	cx_qp_blame(card, qp, RULE_WQE_INVALID, "entry %#x: %s %u", qp->wqe.index, what, value);
+	return CX_OPERATION_ERROR;
 }
 
 enum cx_syndrome cx_send_gather(struct cx_card *card, struct cx_qp *qp, const struct cx_wqe *wqe,
 				u32 at, u32 *len)
 {
-	bool any_inline = false;
+	struct cx_list list = cx_wqe_list(qp, wqe, at);
+	enum cx_syndrome syndrome;
+	u64 total;
 
-	while (at < wqe->size) {
-		struct cx_segment segment = cx_segment_at(wqe->bytes + at);
-		u32 part = segment.len & ~WQE_INLINE;
-		u8 *to = card->message + *len;
-
-		/* In a pointer, a count of zero stands for 2 GiB. */
-		if (!segment.len || part > sizeof(card->message) - *len) {
-			cx_violation(card, RULE_WQE_INVALID, "QP %#x: a byte count of %#x",
-				     qp->object.number, segment.len);
-			return CX_LENGTH_ERROR;
-		}
-		if (segment.len & WQE_INLINE) {
-			if (gather_inline(card, qp, wqe, at, part, to))
-				return CX_OPERATION_ERROR;
-			any_inline = true;
-			at += round_up(4 + part, CX_SEGMENT_SIZE);
-		} else {
-			if (!cx_segment_permitted(card, qp, &segment, false) ||
-			    !cx_dma_read(card, qp->object.function, segment.address, to, part))
-				return CX_PROTECTION_ERROR;
-			at += CX_SEGMENT_SIZE;
-		}
-		*len += part;
+	syndrome = cx_list_measure(card, qp, &list, false, &total);
+	if (syndrome)
+		return syndrome;
+	if (total > sizeof(card->message) - *len) {
+		cx_wqe_invalid(card, qp, "a message of length", total);
+		return CX_LENGTH_ERROR;
 	}
-	card->counters.inline_sends += any_inline;
-	return CX_SUCCESS;
+	*len += total;
+	return cx_list_read(card, qp, &list, 0, card->message + *len - total, total);
+}
+
+enum cx_syndrome cx_send_gather_lso(struct cx_card *card, struct cx_qp *qp,
+				    const struct cx_wqe *wqe, u32 *len, u32 *header_len, u32 *mss)
+{
+	u32 segment = lso_segment(qp), header = segment + LSO_HEADER;
+	enum cx_syndrome syndrome;
+
+	if (wqe->size <= header)
+		return cx_wqe_invalid(card, qp, "LSO in a WQE of size", wqe->size);
+	*mss = get16(wqe->bytes + segment);
+	*header_len = get16(wqe->bytes + segment + LSO_HEADER_LEN);
+	if (header + *header_len > wqe->size)
+		return cx_wqe_invalid(card, qp, "LSO headers of length", *header_len);
+	if (*header_len > MAX_UNREREAD_HEADER && !(get32(wqe->bytes) & WQE_REREAD))
+		cx_violation(card, RULE_LSO_REREAD, "QP %#x: %u bytes of headers",
+			     qp->object.number, *header_len);
+
+	memcpy(card->message + *len, wqe->bytes + header, *header_len);
+	*len += *header_len;
+	syndrome = cx_send_gather(card, qp, wqe, round_up(header + *header_len, CX_SEGMENT_SIZE),
+				  len);
+	card->counters.lso_sends += !syndrome;
+	return syndrome;
 }
 
 static enum cx_syndrome execute(struct cx_card *card, struct cx_qp *qp, const struct cx_wqe *wqe)
 {
-	if (qp->state == CX_QP_ERROR)
+	if (qp->state == CX_QP_ERROR || qp->state == CX_QP_SQ_ERROR)
 		return CX_FLUSHED;
 	if (!wqe->size) {
 		cx_violation(card, RULE_WQE_INVALID, "QP %#x: entry %#x, %#x, has no size",
@@ -173,30 +186,47 @@ static enum cx_syndrome execute(struct cx_card *card, struct cx_qp *qp, const st
 	check_stamps(card, qp, wqe);
 	if (wqe->opcode == CX_WQE_NOP)
 		return CX_SUCCESS;
+	if (qp->service == CX_SERVICE_MLX)
+		return (qp->ethernet ? cx_send_ethernet : cx_send_prebuilt)(card, qp, wqe);
+	if (qp->service == CX_SERVICE_UD)
+		return cx_send_datagram(card, qp, wqe);
+	if (wqe->opcode == CX_WQE_BIND || wqe->opcode == CX_WQE_REGISTER ||
+	    wqe->opcode == CX_WQE_INVALIDATE)
+		return cx_key_work(card, qp, wqe);
+	return cx_requester_start(card, qp);
+}
+
+/* A QP that promises no delivery goes on receiving. */
+static void stop_sending(struct cx_card *card, struct cx_qp *qp)
+{
 	if (qp->ethernet)
-		return cx_send_ethernet(card, qp, wqe);
-	cx_violation(card, RULE_NOT_MODELLED, "QP %#x: sending on anything but raw Ethernet",
-		     qp->object.number);
-	return CX_OPERATION_ERROR;
+		qp->state = CX_QP_ERROR;
+	else if (qp->service == CX_SERVICE_RC || qp->service == CX_SERVICE_XRC)
+		cx_qp_fail(card, qp);
+	else if (qp->state != CX_QP_ERROR)
+		qp->state = CX_QP_SQ_ERROR;
 }
 
 static void complete(struct cx_card *card, struct cx_qp *qp, const struct cx_wqe *wqe,
 		     enum cx_syndrome syndrome)
 {
-	u8 cqe[CX_ENTRY_SIZE] = {};
+	u8 cqe[CX_ENTRY_SIZE] = { [CQE_OPCODE] = CQE_IS_SEND };
 
+	qp->sq.head += entries_in(qp, wqe->size);
+	if (!syndrome && (wqe->bytes[WQE_FLAGS] & WQE_SIGNAL) != WQE_SIGNAL)
+		return;
+	qp->sq_reported = qp->sq.head;
+	put16(cqe + CQE_WQE_INDEX, wqe->index);
 	if (syndrome) {
-		qp->state = CX_QP_ERROR;
-		cx_cq_post_error(card, qp, &qp->sq, wqe->index, syndrome);
-	} else if ((wqe->bytes[WQE_FLAGS] & WQE_SIGNAL) == WQE_SIGNAL) {
-		put32(cqe + CQE_QPN, qp->object.number);
-		put16(cqe + CQE_WQE_INDEX, wqe->index);
-		cqe[CQE_OPCODE] = CQE_IS_SEND | wqe->opcode;
-		cx_cq_post(card, qp->sq.cq, cqe);
-	} else {
+		cx_cq_post_error(card, qp, qp->sq.cq, cqe, syndrome);
+		if (syndrome != CX_FLUSHED)
+			stop_sending(card, qp);
 		return;
 	}
-	qp->sq_reported = qp->sq.head;
+	put32(cqe + CQE_QPN, qp->object.number);
+	put32(cqe + CQE_BYTES, wqe->opcode == CX_WQE_READ ? qp->requester.len : 0);
+	cqe[CQE_OPCODE] |= wqe->opcode;
+	cx_cq_post(card, qp, qp->sq.cq, cqe, false);
 }
 
 static bool fetch(struct cx_card *card, struct cx_qp *qp, u32 index, struct cx_wqe *wqe)
@@ -228,22 +258,36 @@ static u32 find_end(struct cx_card *card, struct cx_qp *qp)
 	return end;
 }
 
+/* Returns CX_PENDING if the WQE at the head cannot start, or has not finished. */
+static enum cx_syndrome work_on_head(struct cx_card *card, struct cx_qp *qp, int blueflame_index)
+{
+	struct cx_wqe *wqe = &qp->wqe;
+
+	if (qp->requester.active)
+		return cx_requester_continue(card, qp);
+	if (qp->state == CX_QP_DRAINED ||
+	    (qp->state == CX_QP_RTS && (qp->port->tx_stalled || cx_shaper_holds(card, qp))) ||
+	    !fetch(card, qp, qp->sq.head, wqe))
+		return CX_PENDING;
+	cx_trace(card, wqe->bytes, wqe->size, "send qpn=0x%x index=0x%x via=%s wqe=",
+		 qp->object.number, wqe->index & 0xffff,
+		 (u16)wqe->index == blueflame_index ? "blueflame" : "doorbell");
+	card->counters.sends++;
+	return execute(card, qp, wqe);
+}
+
 static void run(struct cx_card *card, struct cx_qp *qp, u32 end, int blueflame_index)
 {
-	struct cx_wqe wqe;
+	qp->sending = true;
+	while ((int)(end - qp->sq.head) > 0) {
+		enum cx_syndrome syndrome = work_on_head(card, qp, blueflame_index);
 
-	if (qp->state == CX_QP_DRAINED || (qp->state == CX_QP_RTS && qp->port->tx_stalled))
-		return;
-	while ((int)(end - qp->sq.head) > 0 && fetch(card, qp, qp->sq.head, &wqe)) {
-		if (qp->state == CX_QP_RTS && cx_shaper_holds(card, qp))
-			return;
-		cx_trace(card, wqe.bytes, wqe.size, "send qpn=0x%x index=0x%x via=%s wqe=",
-			 qp->object.number, wqe.index & 0xffff,
-			 (u16)wqe.index == blueflame_index ? "blueflame" : "doorbell");
-		card->counters.sends++;
-		qp->sq.head += entries_in(qp, wqe.size);
-		complete(card, qp, &wqe, execute(card, qp, &wqe));
+		if (syndrome == CX_PENDING)
+			break;
+		complete(card, qp, &qp->wqe, syndrome);
 	}
+	qp->sending = false;
+	cx_qp_report_drained(card, qp);
 }
 
 static void send_late(struct cx_card *card, struct cx_timer *timer)
@@ -292,9 +336,10 @@ void cx_send_blueflame(struct cx_card *card, struct cx_qp *qp, const u8 *copy)
 	ring(card, qp, index);
 }
 
+/* A response or an error can arrive from within the engine, which then carries on by itself. */
 void cx_send_resume(struct cx_card *card, struct cx_qp *qp)
 {
-	if (qp->rung)
+	if (qp->rung && !qp->sending)
 		run(card, qp, find_end(card, qp), NO_BLUEFLAME);
 }
 

@@ -120,6 +120,44 @@ void cx_count_qp(struct cx_card *card, const struct cx_qp *qp, enum cx_direction
 	counter->bytes[direction] += len + ETH_FCS;
 }
 
+void cx_diagnose(struct cx_card *card, const struct cx_qp *qp, enum cx_diagnostic counter)
+{
+	u8 *sum = card->hca.diagnostics[0] + counter;
+
+	put32(sum, get32(sum) + 1);
+	if (qp->port) {
+		u8 *own = card->hca.diagnostics[qp->port->number] + counter;
+
+		put32(own, get32(own) + 1);
+	}
+}
+
+void cx_diagnose_error(struct cx_card *card, const struct cx_qp *qp, bool send, u32 syndrome)
+{
+	/* A send's counter. For the local errors, a receive's is the one before. */
+	static const u8 offsets[CX_RNR_RETRIES_EXCEEDED + 1] = {
+		[CX_LENGTH_ERROR] = 0x04, [CX_OPERATION_ERROR] = 0x0c, [CX_PROTECTION_ERROR] = 0x1c,
+		[CX_FLUSHED] = 0x24, [CX_BIND_ERROR] = 0x2c, [CX_BAD_RESPONSE] = 0x34,
+		[CX_REMOTE_INVALID_REQUEST] = 0x44, [CX_REMOTE_ACCESS_ERROR] = 0x4c,
+		[CX_REMOTE_OPERATION_ERROR] = 0x54, [CX_RETRIES_EXCEEDED] = 0x5c,
+		[CX_RNR_RETRIES_EXCEEDED] = 0x64,
+	};
+
+	if (offsets[syndrome])
+		cx_diagnose(card, qp, offsets[syndrome] - (send ? 0 : 4));
+}
+
+/* Port 0 stands for the whole card. */
+enum cx_status cx_diag_rprt(struct cx_card *card, struct cx_command *cmd)
+{
+	if (cmd->in_modifier && !cx_command_port(card, cmd->in_modifier))
+		return CX_BAD_PARAMETER;
+	if (cmd->in_modifier && !cx_capable(card, CAP_PORT_DIAGNOSTICS))
+		return cx_violation(card, RULE_NO_CAPABILITY, "diagnostics of one port");
+	memcpy(cmd->out, card->hca.diagnostics[cmd->in_modifier], CX_DIAGNOSTICS_SIZE);
+	return CX_OK;
+}
+
 enum cx_status cx_dump_eth_stats(struct cx_card *card, struct cx_command *cmd)
 {
 	struct cx_port *port = cx_command_port(card, cmd->in_modifier & 0xff);

@@ -47,6 +47,9 @@ struct cx_steering_ops {
 	/* Adds the QPs that take what nobody asked for. */
 	void (*match_default)(struct cx_card *card, struct cx_port *port, enum cx_cast cast,
 			      struct cx_targets *targets);
+	/* Adds the members of an RDMA multicast group, but for a sender that is not to hear itself. */
+	void (*match_group)(struct cx_card *card, struct cx_port *port, const u8 *gid, u32 sender,
+			    struct cx_targets *targets);
 	void (*each_claim)(struct cx_card *card, struct cx_port *port,
 			   void (*visit)(void *context, const struct cx_claim *claim),
 			   void *context);
@@ -60,11 +63,17 @@ void cx_targets_add(struct cx_targets *targets, u32 qpn);
 bool cx_steering_pins(struct cx_card *card, struct cx_port *port, u32 qpn);
 void cx_switch_send(struct cx_card *card, const struct cx_route *route, const u8 *frame,
 		    size_t len);
+/* Puts a frame on the wire of the port that the sender's port is mapped to. */
+void cx_switch_transmit(struct cx_card *card, const struct cx_qp *sender,
+			const struct cx_packet *packet);
 /* Takes a frame from the wire, unless @patient and a queue that it is for has no buffer. */
 bool cx_switch_receive(struct cx_card *card, struct cx_port *port, const u8 *frame, size_t len,
 		       bool patient);
 
 /* steer_b0.c */
+/* A0 steering keeps RDMA groups in the same table. */
+void cx_groups_match(struct cx_card *card, struct cx_port *port, const u8 *gid, u32 sender,
+		     struct cx_targets *targets);
 enum cx_status cx_groups_init(struct cx_card *card);
 enum cx_status cx_mgid_hash(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_read_mcg(struct cx_card *card, struct cx_command *cmd);
@@ -72,6 +81,10 @@ enum cx_status cx_write_mcg(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_write_default_mcg(struct cx_card *card, struct cx_command *cmd);
 
 /* steer_flow.c */
+/* Adds the QPs that get a copy of the frame, whoever else does. */
+void cx_flow_sniffers(struct cx_card *card, const struct cx_port *port,
+		      const struct cx_packet *packet, enum cx_direction direction,
+		      struct cx_targets *targets);
 enum cx_status cx_flow_attach(struct cx_card *card, struct cx_command *cmd);
 enum cx_status cx_flow_detach(struct cx_card *card, struct cx_command *cmd);
 

@@ -79,4 +79,4 @@ static void each_claim(struct cx_card *card, struct cx_port *port,
 	}
 }
 
-const struct cx_steering_ops cx_a0_steering = { match, match_default, each_claim };
+const struct cx_steering_ops cx_a0_steering = { match, match_default, cx_groups_match, each_claim };

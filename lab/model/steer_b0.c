@@ -16,8 +16,11 @@ enum {
 	GID_SIZE	= 16,
 };
 
+/* Each is also the variant of the hash for its entries. */
+#define PROTOCOL_RDMA		0
 #define PROTOCOL_ETHERNET	1
-#define HASH_ETHERNET		1
+
+#define MEMBER_DEAF_TO_ITSELF	BIT(30)
 
 static const struct cx_table *groups(const struct cx_card *card)
 {
@@ -169,6 +172,16 @@ static void add_members(const u8 *entry, struct cx_targets *targets)
 		cx_targets_add(targets, member(entry, i));
 }
 
+static bool find(struct cx_card *card, const u8 *gid, u8 protocol, struct chain *chain)
+{
+	start_chain(chain, bucket_of(card, gid, protocol));
+	while (follow(card, chain))
+		if (chain->entry[ENTRY_MEMBERS] >> 6 == protocol &&
+		    !memcmp(chain->entry + ENTRY_GID, gid, GID_SIZE))
+			return true;
+	return false;
+}
+
 static void match(struct cx_card *card, struct cx_port *port, const struct cx_packet *packet,
 		  struct cx_targets *targets)
 {
@@ -178,12 +191,24 @@ static void match(struct cx_card *card, struct cx_port *port, const struct cx_pa
 	gid[GID_PORT] = port->number;
 	gid[GID_CAST] = (packet->destination & ETH_GROUP_BIT ? CX_MULTICAST : CX_UNICAST) << 1;
 	put48(gid + GID_MAC, packet->destination);
-	start_chain(&chain, bucket_of(card, gid, HASH_ETHERNET));
-	while (follow(card, &chain)) {
-		if (is_ethernet(chain.entry) && !memcmp(chain.entry + ENTRY_GID, gid, GID_SIZE)) {
-			add_members(chain.entry, targets);
-			return;
-		}
+	if (find(card, gid, PROTOCOL_ETHERNET, &chain))
+		add_members(chain.entry, targets);
+}
+
+/* The entry names no port, so each member's own decides. */
+void cx_groups_match(struct cx_card *card, struct cx_port *port, const u8 *gid, u32 sender,
+		     struct cx_targets *targets)
+{
+	struct chain chain;
+
+	if (!find(card, gid, PROTOCOL_RDMA, &chain))
+		return;
+	for (u32 i = 0; i < members(chain.entry); i++) {
+		const struct cx_qp *qp = cx_object_find(card, CX_QP, member(chain.entry, i));
+
+		if (qp && (qp->port == port || card->hca.any_port_receives) &&
+		    get32(chain.entry + ENTRY_QPS + 4 * i) != (MEMBER_DEAF_TO_ITSELF | sender))
+			cx_targets_add(targets, member(chain.entry, i));
 	}
 }
 
@@ -227,4 +252,4 @@ static void each_claim(struct cx_card *card, struct cx_port *port,
 	}
 }
 
-const struct cx_steering_ops cx_b0_steering = { match, match_default, each_claim };
+const struct cx_steering_ops cx_b0_steering = { match, match_default, cx_groups_match, each_claim };

@@ -5,6 +5,7 @@
 enum {
 	FLOW_PRIORITY	= 0x00,
 	FLOW_TYPE	= 0x02,
+	FLOW_FLAGS	= 0x03,
 	FLOW_PORT	= 0x07,
 	FLOW_QPN	= 0x08,
 	FLOW_SPECS	= 0x10,
@@ -14,7 +15,13 @@ enum flow_type {
 	TYPE_REGULAR		= 0,
 	TYPE_ALL_DEFAULT	= 1,
 	TYPE_MULTICAST_DEFAULT	= 3,
+	TYPE_MIRROR_RX		= 4,
+	TYPE_MIRROR_TX		= 5,
+	TYPE_UNICAST_SNIFFER	= 6,
+	TYPE_MULTICAST_SNIFFER	= 7,
 };
+
+#define FLOW_HEARS_ITSELF	BIT(3)
 
 enum spec_id {
 	SPEC_ETHERNET	= 0xe001,
@@ -45,7 +52,10 @@ struct flow {
 	u32 port;
 	u32 qpn;
 	u16 priority;
-	bool dormant;		/* for tunnels or InfiniBand, which no modelled frame is */
+	bool dormant;		/* for tunnels or for RDMA: it matches no Ethernet frame */
+	bool hears_itself;
+	bool for_group;
+	u8 group[CX_GID_SIZE];
 	u64 value[KEYS];
 	u64 mask[KEYS];
 };
@@ -93,6 +103,11 @@ static void read_spec(struct flow *flow, u16 id, const u8 *spec)
 		want(flow, KEY_DESTINATION_PORT, get16(spec + 10), get16(spec + 14));
 		want(flow, KEY_SOURCE_PORT, get16(spec + 18), get16(spec + 22));
 		break;
+	case SPEC_IB:
+		flow->for_group = !~get64(spec + 32) && !~get64(spec + 40);
+		memcpy(flow->group, spec + 16, CX_GID_SIZE);
+		flow->dormant = true;
+		break;
 	default:
 		flow->dormant = true;
 	}
@@ -105,9 +120,9 @@ static enum cx_status read_flow(struct cx_card *card, struct flow *flow, const u
 	flow->priority = get16(in + FLOW_PRIORITY);
 	flow->type = in[FLOW_TYPE];
 	flow->port = in[FLOW_PORT];
+	flow->hears_itself = in[FLOW_FLAGS] & FLOW_HEARS_ITSELF;
 	flow->qpn = get24(in + FLOW_QPN);
-	if (flow->type != TYPE_REGULAR && flow->type != TYPE_ALL_DEFAULT &&
-	    flow->type != TYPE_MULTICAST_DEFAULT)
+	if (flow->type == TYPE_ALL_DEFAULT + 1 || flow->type > TYPE_MULTICAST_SNIFFER)
 		return cx_violation(card, RULE_NOT_MODELLED, "rules of type %u", flow->type);
 	if (!cx_command_port(card, flow->port))
 		return CX_BAD_PARAMETER;
@@ -231,6 +246,36 @@ static void match_default(struct cx_card *card, struct cx_port *port, enum cx_ca
 	}
 }
 
+static void match_group(struct cx_card *card, struct cx_port *port, const u8 *gid, u32 sender,
+			struct cx_targets *targets)
+{
+	for (struct cx_map_node *node = NULL; (node = cx_map_next(&card->hca.flows, node));) {
+		const struct flow *flow = node->value;
+
+		if (flow->port == port->number && flow->for_group &&
+		    !memcmp(flow->group, gid, CX_GID_SIZE) &&
+		    (flow->hears_itself || flow->qpn != sender))
+			cx_targets_add(targets, flow->qpn);
+	}
+}
+
+void cx_flow_sniffers(struct cx_card *card, const struct cx_port *port,
+		      const struct cx_packet *packet, enum cx_direction direction,
+		      struct cx_targets *targets)
+{
+	enum flow_type by_cast = packet->destination & ETH_GROUP_BIT ? TYPE_MULTICAST_SNIFFER :
+								       TYPE_UNICAST_SNIFFER;
+
+	for (struct cx_map_node *node = NULL; (node = cx_map_next(&card->hca.flows, node));) {
+		const struct flow *flow = node->value;
+
+		if (flow->port == port->number &&
+		    (direction == CX_TX ? flow->type == TYPE_MIRROR_TX :
+					  flow->type == TYPE_MIRROR_RX || flow->type == by_cast))
+			cx_targets_add(targets, flow->qpn);
+	}
+}
+
 static void each_claim(struct cx_card *card, struct cx_port *port,
 		       void (*visit)(void *context, const struct cx_claim *claim), void *context)
 {
@@ -252,4 +297,4 @@ static void each_claim(struct cx_card *card, struct cx_port *port,
 	}
 }
 
-const struct cx_steering_ops cx_flow_steering = { match, match_default, each_claim };
+const struct cx_steering_ops cx_flow_steering = { match, match_default, match_group, each_claim };

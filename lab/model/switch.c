@@ -65,15 +65,24 @@ static bool vlan_passes(struct cx_card *card, struct cx_port *port, const struct
 	return promiscuous.count;
 }
 
-/* Returns why the frame has no targets, or CX_DROPS. */
+/* Returns why the port turns the frame away, or CX_DROPS. */
+static enum cx_drop filter(struct cx_card *card, struct cx_port *port,
+			   const struct cx_packet *packet)
+{
+	if (packet->len + ETH_FCS > port->state.mtu)
+		return CX_DROP_TOO_LONG;
+	return vlan_passes(card, port, packet) ? CX_DROPS : CX_DROP_VLAN_FILTER;
+}
+
+/* Likewise, why it has no targets. */
 static enum cx_drop steer(struct cx_card *card, struct cx_port *port,
 			  const struct cx_packet *packet, struct cx_targets *targets)
 {
+	enum cx_drop cause = filter(card, port, packet);
+
 	targets->count = 0;
-	if (packet->len + ETH_FCS > port->state.mtu)
-		return CX_DROP_TOO_LONG;
-	if (!vlan_passes(card, port, packet))
-		return CX_DROP_VLAN_FILTER;
+	if (cause != CX_DROPS)
+		return cause;
 	if (cast_of(packet) == CX_MULTICAST && port->state.mcast_filter_on &&
 	    !cx_map_get(&port->state.mcast_filter, packet->destination))
 		return CX_DROP_MCAST_FILTER;
@@ -87,9 +96,7 @@ static struct cx_qp *receiving_qp(struct cx_card *card, u32 qpn)
 {
 	struct cx_qp *qp = cx_object_find(card, CX_QP, qpn);
 
-	if (!qp || !qp->ethernet || qp->object.halted)
-		return NULL;
-	return qp->state >= CX_QP_RTR && qp->state != CX_QP_ERROR ? qp : NULL;
+	return qp && qp->ethernet && cx_qp_receives(qp) ? qp : NULL;
 }
 
 /* The QP whose receive queue gets a frame that is steered to @qpn. */
@@ -155,12 +162,25 @@ static bool lacks_buffer(struct cx_card *card, const struct cx_packet *packet,
 	return false;
 }
 
+static void sniff(struct cx_card *card, struct cx_port *port, const struct cx_packet *packet,
+		  enum cx_direction direction)
+{
+	struct cx_targets sniffers;
+
+	sniffers.count = 0;
+	if (packet->len + ETH_FCS <= port->state.mtu)
+		cx_flow_sniffers(card, port, packet, direction, &sniffers);
+	deliver(card, port, packet, &sniffers, NULL);
+}
+
 bool cx_switch_receive(struct cx_card *card, struct cx_port *port, const u8 *frame, size_t len,
 		       bool patient)
 {
+	struct cx_rdma_packet rdma;
 	struct cx_targets targets;
 	struct cx_packet packet;
 	enum cx_drop cause;
+	bool roce;
 
 	if (!port->state.open || card->fatal || port->unplugged) {
 		cx_count_drop(port, CX_RX,
@@ -168,13 +188,20 @@ bool cx_switch_receive(struct cx_card *card, struct cx_port *port, const u8 *fra
 		return true;
 	}
 	cx_parse(&packet, frame, len);
-	cause = steer(card, port, &packet, &targets);
+	roce = cx_roce_decode(&rdma, &packet, card->hca.roce_port) &&
+	       cx_fabric_wants(card, port, &rdma);
+	targets.count = 0;
+	cause = roce ? filter(card, port, &packet) : steer(card, port, &packet, &targets);
 	if (patient && lacks_buffer(card, &packet, &targets))
 		return false;
 	cx_count_wire(port, CX_RX, &packet);
+	sniff(card, port, &packet, CX_RX);
 	if (cause != CX_DROPS)
 		cx_count_drop(port, CX_RX, cause);
-	deliver(card, port, &packet, &targets, NULL);
+	else if (roce)
+		cx_fabric_receive(card, port, &rdma);
+	else
+		deliver(card, port, &packet, &targets, NULL);
 	return true;
 }
 
@@ -182,7 +209,9 @@ void cx_wire_receive(struct cx_card *card, u32 number, const u8 *frame, size_t l
 {
 	struct cx_port *port = cx_port(card, number);
 
-	if (port->link_mode && len >= ETH_MIN_FRAME)
+	if (port->link_mode == CX_MODE_INFINIBAND)
+		cx_infiniband_receive(card, port, frame, len);
+	else if (port->link_mode && len >= ETH_MIN_FRAME)
 		cx_switch_receive(card, port, frame, len, false);
 	else
 		cx_count_drop(port, CX_RX, CX_DROP_LINK_DOWN);
@@ -200,9 +229,20 @@ static void loop_back(struct cx_card *card, const struct cx_qp *sender,
 	deliver(card, sender->port, packet, &targets, sender);
 }
 
-static void transmit(struct cx_card *card, struct cx_port *port, const struct cx_packet *packet)
+static struct cx_port *way_out(struct cx_card *card, const struct cx_qp *sender)
 {
-	if (!port->link_mode) {
+	u8 mapped = card->hca.port_map[sender->port->number - 1];
+
+	return mapped && !(sender->object.context[QPC_PORT_FLAGS] & QPC_PHYSICAL_PORT) ?
+	       cx_port(card, mapped) : sender->port;
+}
+
+void cx_switch_transmit(struct cx_card *card, const struct cx_qp *sender,
+			const struct cx_packet *packet)
+{
+	struct cx_port *port = way_out(card, sender);
+
+	if (!port->link_mode || port->link_mode == CX_MODE_INFINIBAND) {
 		cx_count_drop(port, CX_TX,
 			      port->state.open ? CX_DROP_LINK_DOWN : CX_DROP_PORT_CLOSED);
 		return;
@@ -214,6 +254,7 @@ static void transmit(struct cx_card *card, struct cx_port *port, const struct cx
 	}
 	port->counters.frames[CX_TX]++;
 	port->counters.bytes[CX_TX] += packet->len;
+	sniff(card, port, packet, CX_TX);
 	if (port->sink.on)
 		cx_sink_receive(card, port, packet);
 	else
@@ -244,5 +285,5 @@ void cx_switch_send(struct cx_card *card, const struct cx_route *route, const u8
 	if (local || route->force_loopback)
 		loop_back(card, route->sender, &packet);
 	if (!route->force_loopback && (!local || cast_of(&packet) == CX_MULTICAST))
-		transmit(card, port, &packet);
+		cx_switch_transmit(card, route->sender, &packet);
 }

@@ -42,7 +42,7 @@ static struct cx_qp *rung_qp(struct cx_card *card, u8 function, u32 uar, u32 qpn
 	else if (!cx_uar_reaches(card, function, uar, &qp->object, qp->uar))
 		return NULL;
 	else if (qp->state < CX_QP_RTS)
-		cx_violation(card, RULE_QP_STATE, "doorbell for QP %#x, which is not ready", qpn);
+		cx_qp_blame(card, qp, RULE_QP_STATE, "a doorbell before it is ready");
 	else
 		return qp;
 	return NULL;

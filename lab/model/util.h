@@ -72,6 +72,12 @@ static inline void put_be(u8 *p, u32 len, u64 value)
 	}
 }
 
+static inline void put_le(u8 *p, u32 len, u64 value)
+{
+	for (u32 i = 0; i < len; i++)
+		p[i] = value >> 8 * i;
+}
+
 static inline void put16(u8 *p, u16 value)
 {
 	put_be(p, 2, value);
@@ -90,6 +96,13 @@ static inline void put48(u8 *p, u64 value)
 static inline void put64(u8 *p, u64 value)
 {
 	put_be(p, 8, value);
+}
+
+/* Copies these bits of each of @len bytes, which lie at the same offset in both. */
+static inline void copy_bits(u8 *to, const u8 *from, u32 offset, u32 len, u8 bits)
+{
+	for (u32 at = offset; at < offset + len; at++)
+		to[at] = (to[at] & ~bits) | (from[at] & bits);
 }
 
 /* Zeroed memory. A model that has none left cannot give a true answer. */

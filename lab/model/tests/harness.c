@@ -112,15 +112,22 @@ static void set_timer(void *host, u64 when)
 
 static void transmit(void *host, u32 port, const u8 *frame, size_t len)
 {
+	bool lost = machine.losses & 1;
+
+	machine.losses >>= 1;
 	if (machine.frames < MAX_FRAMES) {
 		memcpy(machine.frame[machine.frames], frame, len);
 		machine.frame_len[machine.frames] = len;
 	}
 	machine.frames++;
+	if (machine.cabled && !lost)
+		cx_wire_receive(machine.card, 3 - port, frame, len);
 }
 
 static void advertise(void *host, u32 port, u32 modes)
 {
+	if (machine.cabled)
+		cx_wire_partner(machine.card, 3 - port, modes);
 }
 
 void power_on(struct cx_properties properties)

@@ -26,7 +26,11 @@ struct machine {
 	bool intx;
 	u32 config_wipes;
 
-	/* What port 1 has put on the wire. Only the first MAX_FRAMES are kept. */
+	/* Whether the two ports are joined, and a bit for each of the next frames to lose. */
+	bool cabled;
+	u64 losses;
+
+	/* What the ports have put on the wire. Only the first MAX_FRAMES are kept. */
 	u32 frames;
 	u8 frame[MAX_FRAMES][MAX_FRAME];
 	u32 frame_len[MAX_FRAMES];
