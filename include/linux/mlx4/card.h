@@ -9,7 +9,7 @@
 #include <linux/types.h>
 
 /* Raise this with any change to these headers: a mix of builds must not run. */
-#define MLX4_INTERFACE_VERSION	2
+#define MLX4_INTERFACE_VERSION	3
 
 #define MLX4_MAX_PORTS		2
 #define MLX4_PRIORITIES		8
@@ -65,11 +65,14 @@ enum mlx4_event {
 	MLX4_EVENT_LINK_UP,	/* the data is the struct mlx4_port */
 	MLX4_EVENT_LINK_DOWN,	/* the same */
 	MLX4_EVENT_FAILED,	/* commands fail from here on; a stop follows */
+	MLX4_EVENT_SILENCED,	/* after that: the card has let go of all memory */
+	MLX4_EVENT_PORT_CHANGE,	/* the data is a struct mlx4_port_change */
 };
 
 /* Auxiliary devices. Their aliases load the modules that serve them. */
 #define MLX4_CLIENT_NETDEV	"netdev"	/* one for each Ethernet port */
 #define MLX4_CLIENT_TUNING	"tuning"	/* one for each card */
+#define MLX4_CLIENT_RDMA	"rdma"		/* one for each card, and none for a VF */
 #define MLX4_CLIENT_ID(kind)	{ .name = "mlx4_core." kind }
 
 struct mlx4_client {
@@ -92,8 +95,9 @@ struct mlx4_client {
  *	out, and call nothing but the congestion functions until @start. If the
  *	card has failed, destruction still works and completions never come.
  * @start: the card runs again and knows nothing of earlier settings
+ * @in_use: optional. Names what a stop would cut off for good, or gives NULL.
  *
- * The four never overlap. They may sleep and take RTNL, but not the devlink lock.
+ * They never overlap. They may sleep and take RTNL, but not the devlink lock.
  */
 struct mlx4_driver {
 	struct auxiliary_driver adrv;
@@ -101,6 +105,7 @@ struct mlx4_driver {
 	void (*remove)(struct mlx4_client *client);
 	void (*stop)(struct mlx4_client *client);
 	void (*start)(struct mlx4_client *client);
+	const char *(*in_use)(struct mlx4_client *client);
 };
 
 int __mlx4_driver_add(struct mlx4_driver *driver, unsigned int interface_version,

@@ -14,10 +14,17 @@ struct mlx4_cqe {
 #define MLX4_CQE_STAG			BIT(30)
 #define MLX4_CQE_CTAG			BIT(29)
 #define MLX4_CQE_QPN			GENMASK(23, 0)
-	__be32 rss_hash;
+	union {
+		__be32 rss_hash;
+		__be32 immediate;	/* or the key that was invalidated, or: */
+#define MLX4_CQE_PKEY_INDEX		GENMASK(6, 0)
+	};
 	__be32 remote_qpn;
+#define MLX4_CQE_GLOBAL			BIT(31)
+#define MLX4_CQE_PATH_BITS		GENMASK(30, 24)
 	__be16 vlan_tci;
-	__be16 remote_lid;
+#define MLX4_CQE_SERVICE_LEVEL		GENMASK(15, 12)	/* in its place, on InfiniBand */
+	__be16 remote_lid;		/* with RoCE, this and @status are the sender's address */
 	__be32 status;
 #define MLX4_CQE_IP_OK			BIT(28)
 #define MLX4_CQE_UDP			BIT(27)
@@ -25,6 +32,7 @@ struct mlx4_cqe {
 #define MLX4_CQE_IPV6			BIT(24)
 #define MLX4_CQE_IPV4			BIT(22)
 #define MLX4_CQE_BAD_FCS		BIT(4)
+#define MLX4_CQE_L4_OK			BIT(2)
 	__be32 length;			/* junk in an error entry */
 	__be16 wqe_index;
 	union {
@@ -33,13 +41,28 @@ struct mlx4_cqe {
 			u8 vendor_syndrome;
 			u8 syndrome;
 #define MLX4_CQE_TOO_LONG		0x01
+#define MLX4_CQE_BAD_OPERATION		0x02
+#define MLX4_CQE_PROTECTION		0x04
+#define MLX4_CQE_FLUSHED		0x05
+#define MLX4_CQE_BAD_BIND		0x06
+#define MLX4_CQE_BAD_RESPONSE		0x10
+#define MLX4_CQE_ACCESS			0x11
+#define MLX4_CQE_REMOTE_BAD_REQUEST	0x12
+#define MLX4_CQE_REMOTE_ACCESS		0x13
+#define MLX4_CQE_REMOTE_OPERATION	0x14
+#define MLX4_CQE_OUT_OF_RETRIES		0x15
+#define MLX4_CQE_OUT_OF_RNR_RETRIES	0x16
+#define MLX4_CQE_REMOTE_ABORT		0x22
 		};
 	};
 	u8 reserved[3];
 	u8 owner_opcode;
 #define MLX4_CQE_OWNER			BIT(7)		/* set on odd laps */
 #define MLX4_CQE_IS_SEND		BIT(6)
-#define MLX4_CQE_OPCODE			GENMASK(4, 0)
+#define MLX4_CQE_OPCODE			GENMASK(4, 0)	/* of a send, that of its WQE */
+#define MLX4_CQE_OP_WRITE_IMMEDIATE	0x00
+#define MLX4_CQE_OP_SEND_IMMEDIATE	0x02
+#define MLX4_CQE_OP_SEND_INVALIDATE	0x03
 #define MLX4_CQE_OP_ERROR		0x1e
 };
 

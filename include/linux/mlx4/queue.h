@@ -36,6 +36,25 @@ struct mlx4_ring {
 int mlx4_ring_create(struct mlx4_card *card, struct mlx4_ring *ring, size_t size);
 void mlx4_ring_destroy(struct mlx4_card *card, struct mlx4_ring *ring);
 
+/* Zeroed, coherent memory in single pages, for a queue too large to be contiguous. */
+struct mlx4_buffer {
+	void **pages;
+	dma_addr_t *dma;
+	struct mlx4_mtt mtt;
+};
+
+int mlx4_buffer_create(struct mlx4_card *card, struct mlx4_buffer *buffer, size_t size);
+void mlx4_buffer_destroy(struct mlx4_card *card, struct mlx4_buffer *buffer);
+void mlx4_buffer_mark_empty(struct mlx4_buffer *buffer);
+
+/* What the firmware itself fills a new CQ or EQ with. It has the owner bit set. */
+#define MLX4_EMPTY_ENTRY_BYTE	0xcc
+
+static inline void *mlx4_buffer_at(const struct mlx4_buffer *buffer, size_t offset)
+{
+	return buffer->pages[offset / PAGE_SIZE] + offset % PAGE_SIZE;
+}
+
 /* Where one send queue rings. */
 struct mlx4_doorbell {
 	void __iomem *send;		/* takes the QP number, shifted left by 8 */
@@ -58,6 +77,7 @@ int mlx4_vector_irq(struct mlx4_card *card, unsigned int vector);
 #define MLX4_CQ_INDEX		GENMASK(23, 0)
 #define MLX4_CQ_ARM_SEQUENCE	GENMASK(29, 28)
 #define MLX4_CQ_ARM_NEXT	BIT(25)
+#define MLX4_CQ_ARM_SOLICITED	BIT(24)
 
 enum mlx4_cq_record {
 	MLX4_CQ_RECORD_CONSUMED,
@@ -75,6 +95,7 @@ struct mlx4_cq {
 	void (*on_error)(struct mlx4_cq *cq);
 	struct mlx4_ring ring;
 	unsigned int vector;
+	bool timestamps;
 };
 
 /* @entries is a power of two, and one of them must always stay unused. The CQ
@@ -91,11 +112,10 @@ static inline void mlx4_cq_release(struct mlx4_cq *cq)
 		   cpu_to_be32(cq->consumed & MLX4_CQ_INDEX));
 }
 
-/* Asks for one event, as soon as there is an entry that was not consumed. */
-static inline void mlx4_cq_request_event(struct mlx4_cq *cq)
+/* Asks for one event, as soon as there is an entry of that @kind that was not consumed. */
+static inline void mlx4_cq_request(struct mlx4_cq *cq, u32 kind)
 {
-	u32 request = u32_encode_bits(READ_ONCE(cq->sequence) & 3, MLX4_CQ_ARM_SEQUENCE) |
-		      MLX4_CQ_ARM_NEXT;
+	u32 request = u32_encode_bits(READ_ONCE(cq->sequence) & 3, MLX4_CQ_ARM_SEQUENCE) | kind;
 	u32 index = cq->consumed & MLX4_CQ_INDEX;
 
 	WRITE_ONCE(cq->ring.record[MLX4_CQ_RECORD_ARM], cpu_to_be32(request | index));
@@ -105,21 +125,40 @@ static inline void mlx4_cq_request_event(struct mlx4_cq *cq)
 		     cq->doorbell);
 }
 
+static inline void mlx4_cq_request_event(struct mlx4_cq *cq)
+{
+	mlx4_cq_request(cq, MLX4_CQ_ARM_NEXT);
+}
+
 /* The card restricts the numbers of some QPs. */
 enum mlx4_qpn_use {
 	MLX4_QPN_PLAIN,
 	MLX4_QPN_SEND,		/* one number, fit for BlueFlame */
 	MLX4_QPN_STEERED,	/* one number, fit for mlx4_port_open() and mlx4_filter_move() */
+	MLX4_QPN_RESTED,	/* one number, unused for as long as can be: peers remember them */
 };
 
 /* Consecutive numbers, aligned to @count rounded up to a power of two, as RSS needs. */
 int mlx4_qpn_get(struct mlx4_card *card, enum mlx4_qpn_use use, u32 count, u32 *first);
 void mlx4_qpn_put(struct mlx4_card *card, u32 first, u32 count);
 
+enum mlx4_qp_event {
+	MLX4_QP_MIGRATED,
+	MLX4_QP_MIGRATION_FAILED,
+	MLX4_QP_CONNECTED,
+	MLX4_QP_SENDS_DRAINED,
+	MLX4_QP_LAST_RECEIVE,
+	MLX4_QP_FAILED,
+	MLX4_QP_BAD_REQUEST,
+	MLX4_QP_BAD_ACCESS,
+};
+
 struct mlx4_qp {
 	u32 qpn;
 	/* Set by the owner, or NULL. Called in an interrupt once the QP has broken. */
 	void (*on_error)(struct mlx4_qp *qp);
+	/* In its place, for an owner that wants every event and none of them logged. */
+	void (*on_event)(struct mlx4_qp *qp, enum mlx4_qp_event event);
 };
 
 /* What every Ethernet QP needs. Its ring must be stamped already. */

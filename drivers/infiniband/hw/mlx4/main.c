@@ -1,25 +1,166 @@
 // SPDX-License-Identifier: GPL-2.0
-/* This version has no RDMA. Distributions load mlx4_ib by name whenever they see the
- * card, and stock's cannot run on this core, so this module takes its place and says so.
- */
+/* The module, and when a card has an RDMA device: anew for each start, and for each bond. */
 #include <linux/module.h>
+
+#include "ib.h"
 
 static int sm_guid_assign;
 module_param(sm_guid_assign, int, 0444);
-MODULE_PARM_DESC(sm_guid_assign, "No effect: this version has no RDMA");
+MODULE_PARM_DESC(sm_guid_assign, "No effect: VFs have no RDMA in this version");
+
+static const u8 own_ports[MLX4_MAX_PORTS] = { 1, 2 };
+
+static void ports_map(struct mlx4_ib_card *card, const u8 *stand_ins)
+{
+	if (memcmp(card->stand_ins, stand_ins, sizeof(card->stand_ins)) &&
+	    !mlx4_card_map_ports(card->hw, stand_ins))
+		memcpy(card->stand_ins, stand_ins, sizeof(card->stand_ins));
+}
+
+static void dev_add(struct mlx4_ib_card *card)
+{
+	struct mlx4_ib_dev *dev = mlx4_ib_dev_create(card, card->bonded);
+
+	if (dev == ERR_PTR(-EOPNOTSUPP))
+		dev_info(&card->hw->pdev->dev, "no RDMA while the card has VFs\n");
+	else if (IS_ERR(dev))
+		dev_err(&card->hw->pdev->dev, "cannot start RDMA: %pe\n", dev);
+	else
+		card->dev = dev;
+	memcpy(card->stand_ins, own_ports, sizeof(own_ports));
+}
+
+static void dev_remove(struct mlx4_ib_card *card)
+{
+	if (!card->dev)
+		return;
+	ports_map(card, own_ports);
+	mlx4_ib_dev_destroy(card->dev);
+	card->dev = NULL;
+}
+
+static void follow(struct mlx4_ib_card *card, bool starting)
+{
+	u8 stand_ins[MLX4_MAX_PORTS];
+	bool bonded;
+
+	lockdep_assert_held(&card->lock);
+	bonded = mlx4_ib_bond_read(card, stand_ins);
+	if (starting || (card->dev && card->dev->caps.port_map && bonded != card->bonded)) {
+		dev_remove(card);
+		card->bonded = bonded;
+		dev_add(card);
+	}
+	if (!card->dev)
+		return;
+
+	if (card->dev->bonded && stand_ins[0])
+		ports_map(card, stand_ins);
+	for (u32 i = 0; i < card->dev->ib.phys_port_cnt; i++)
+		mlx4_ib_port_follow_netdev(&card->dev->ports[i]);
+}
+
+/* Brings the device in line with the netdevs and their bond. */
+static void mlx4_ib_card_follow(struct work_struct *work)
+{
+	struct mlx4_ib_card *card = container_of(work, struct mlx4_ib_card, follow_work);
+
+	guard(mutex)(&card->lock);
+	if (card->dev)
+		follow(card, false);
+}
+
+static void mlx4_ib_start(struct mlx4_client *client)
+{
+	struct mlx4_ib_card *card = client->priv;
+
+	guard(mutex)(&card->lock);
+	follow(card, true);
+}
+
+static void mlx4_ib_stop(struct mlx4_client *client)
+{
+	struct mlx4_ib_card *card = client->priv;
+
+	guard(mutex)(&card->lock);
+	dev_remove(card);
+}
+
+static const char *mlx4_ib_in_use(struct mlx4_client *client)
+{
+	struct mlx4_ib_card *card = client->priv;
+
+	guard(mutex)(&card->lock);
+	if (card->dev && atomic_read(&card->dev->programs))
+		return "programs use RDMA: end those that \"rdma resource show ctx\" lists";
+	if (card->dev && atomic_read(&card->dev->kernel_connections))
+		return "storage or other kernel users have RDMA connections: close them";
+	return NULL;
+}
+
+/* It stays bound without a device, because the next start may allow one. */
+static int mlx4_ib_probe(struct mlx4_client *client)
+{
+	struct mlx4_ib_card *card = kzalloc_obj(*card);
+
+	if (!card)
+		return -ENOMEM;
+	card->hw = client->card;
+	mutex_init(&card->lock);
+	spin_lock_init(&card->netdevs_lock);
+	INIT_WORK(&card->follow_work, mlx4_ib_card_follow);
+	client->priv = card;
+	mlx4_ib_netdevs_watch(card);
+	mlx4_ib_start(client);
+	return 0;
+}
+
+static void mlx4_ib_remove(struct mlx4_client *client)
+{
+	struct mlx4_ib_card *card = client->priv;
+
+	mlx4_ib_stop(client);
+	mlx4_ib_netdevs_unwatch(card);
+	cancel_work_sync(&card->follow_work);
+	kfree(card);
+}
+
+static const struct auxiliary_device_id mlx4_ib_ids[] = {
+	MLX4_CLIENT_ID(MLX4_CLIENT_RDMA),
+	{}
+};
+MODULE_DEVICE_TABLE(auxiliary, mlx4_ib_ids);
+
+static struct mlx4_driver mlx4_ib_driver = {
+	.adrv.name = MLX4_CLIENT_RDMA,
+	.adrv.id_table = mlx4_ib_ids,
+	.probe = mlx4_ib_probe,
+	.remove = mlx4_ib_remove,
+	.stop = mlx4_ib_stop,
+	.start = mlx4_ib_start,
+	.in_use = mlx4_ib_in_use,
+};
 
 static int __init mlx4_ib_load(void)
 {
-	pr_info(KBUILD_MODNAME ": RDMA is not provided by version " MLX4_VERSION "\n");
-	return 0;
+	int err = mlx4_ib_netdevs_init();
+
+	if (err)
+		return err;
+	err = mlx4_driver_add(&mlx4_ib_driver);
+	if (err)
+		mlx4_ib_netdevs_exit();
+	return err;
 }
 module_init(mlx4_ib_load);
 
 static void __exit mlx4_ib_unload(void)
 {
+	mlx4_driver_del(&mlx4_ib_driver);
+	mlx4_ib_netdevs_exit();
 }
 module_exit(mlx4_ib_unload);
 
-MODULE_DESCRIPTION("Mellanox ConnectX-2, -3 and -3 Pro: keeps the stock RDMA module out");
+MODULE_DESCRIPTION("Mellanox ConnectX-2, -3 and -3 Pro: InfiniBand and RoCE");
 MODULE_LICENSE("GPL");
 MODULE_VERSION(MLX4_VERSION);

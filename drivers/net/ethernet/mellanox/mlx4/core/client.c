@@ -128,11 +128,15 @@ int mlx4_clients_sync(struct mlx4_core *core)
 		if (err)
 			return err;
 	}
-	return client_add(core, &core->tuning, MLX4_CLIENT_TUNING, NULL);
+	err = client_add(core, &core->tuning, MLX4_CLIENT_TUNING, NULL);
+	if (err || core->is_vf || mlx4_params.ethernet_only)
+		return err;
+	return client_add(core, &core->rdma, MLX4_CLIENT_RDMA, NULL);
 }
 
 void mlx4_clients_remove(struct mlx4_core *core)
 {
+	client_del(&core->rdma);
 	client_del(&core->tuning);
 	for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);)
 		client_del(&port->netdev);
@@ -169,13 +173,28 @@ static void clients_set_running(struct mlx4_core *core, bool running)
 	client_set_running(core->tuning, running);
 }
 
+/* RDMA runs over the netdevs, and its users say goodbye through them. */
 int mlx4_clients_start(struct mlx4_core *core)
 {
 	clients_set_running(core, true);
+	client_set_running(core->rdma, true);
 	return 0;
 }
 
 void mlx4_clients_stop(struct mlx4_core *core)
 {
+	client_set_running(core->rdma, false);
 	clients_set_running(core, false);
+}
+
+/* Netdevs outlive a restart, and RDMA connections do not. */
+const char *mlx4_clients_in_use(struct mlx4_core *core)
+{
+	const struct mlx4_driver *driver;
+
+	if (!core->rdma)
+		return NULL;
+	guard(device)(&core->rdma->adev.dev);
+	driver = driver_of(core->rdma);
+	return driver && driver->in_use ? driver->in_use(core->rdma) : NULL;
 }

@@ -46,6 +46,14 @@ int mlx4_params_check(void);
 enum mlx4_port_type mlx4_param_port_type(const struct pci_dev *pdev, u8 port);
 struct mlx4_vf_plan mlx4_param_vfs(const struct pci_dev *pdev);
 
+enum mlx4_roce_mode {
+	MLX4_ROCE_V1,
+	MLX4_ROCE_V2,
+	MLX4_ROCE_BOTH,
+};
+
+enum mlx4_roce_mode mlx4_param_roce_mode(const struct pci_dev *pdev);
+
 /* option.c */
 #define MLX4_OPTION_SIZE	512
 #define MLX4_OPTION_VALUES	3
@@ -203,7 +211,9 @@ struct mlx4_core {
 	bool always_senses;	/* older cards can sense a port without saying so */
 	struct mlx4_core_port ports[MLX4_MAX_PORTS];
 	struct mlx4_client *tuning;
+	struct mlx4_client *rdma;
 	struct xarray cqs;
+	struct xarray srqs;
 	struct xarray qps;
 	struct mutex port_tables_lock;	/* guards the tables of both ports */
 	struct mutex congestion_lock;	/* guards each port's @qcn, and @congestion_ready */
@@ -241,6 +251,8 @@ struct mlx4_core {
 	struct mlx4_icm_table tables[MLX4_TABLES];
 	struct mlx4_resource resources[MLX4_RESOURCE_KINDS];
 	u32 special_qpn;
+	u32 rested_qpn;		/* where the search goes on, under the lock of the QPs */
+	atomic_t keys_made;
 	struct mlx4_uars uars;
 	struct dma_pool *records;
 	struct mlx4_group_table *groups;
@@ -299,6 +311,7 @@ int mlx4_clients_sync(struct mlx4_core *core);
 void mlx4_clients_remove(struct mlx4_core *core);
 int mlx4_clients_start(struct mlx4_core *core);
 void mlx4_clients_stop(struct mlx4_core *core);
+const char *mlx4_clients_in_use(struct mlx4_core *core);
 
 /* reset.c */
 int mlx4_ownership_take(struct mlx4_core *core);
@@ -329,6 +342,7 @@ int mlx4_caps_settle(struct mlx4_core *core);
 
 /* profile.c */
 int mlx4_profile_make(struct mlx4_core *core);
+u32 mlx4_profile_mtts(void);
 
 /* resources.c */
 #define MLX4_MAX_FUNCTIONS	128
@@ -359,6 +373,16 @@ int mlx4_uars_start(struct mlx4_core *core);
 void mlx4_uars_stop(struct mlx4_core *core);
 void __iomem *mlx4_uar_eq_doorbell(struct mlx4_core *core, u32 eqn);
 void __iomem *mlx4_uar_cq_doorbell(struct mlx4_core *core);
+void __iomem *mlx4_uar_send_doorbell(struct mlx4_core *core, u32 uar);
+phys_addr_t mlx4_uar_address(struct mlx4_core *core, u32 uar);
+
+/* cq.c and mr.c. A key is the index of its entry in the protection table, rotated. */
+#define MLX4_KEY_ROTATION	8
+int mlx4_cq_activate(struct mlx4_core *core, struct mlx4_cq *cq, u32 uar);
+void mlx4_cq_deactivate(struct mlx4_core *core, struct mlx4_cq *cq);
+
+/* rdma/events.c. Gives false for an event that is not about RDMA. */
+bool mlx4_rdma_event_deliver(struct mlx4_core *core, const struct mlx4_eqe *eqe);
 
 /* ring.c */
 int mlx4_rings_start(struct mlx4_core *core);

@@ -2,15 +2,19 @@
 /* Completion queues. */
 #include "core.h"
 
-static int cq_activate(struct mlx4_core *core, struct mlx4_cq *cq)
+/* Hands the card a CQ that has its number, its vector and its memory. */
+int mlx4_cq_activate(struct mlx4_core *core, struct mlx4_cq *cq, u32 uar)
 {
 	struct mlx4_eq *eq = mlx4_vector_get(core, cq->vector);
 	int err;
 
 	if (IS_ERR(eq))
 		return PTR_ERR(eq);
+	cq->consumed = 0;
+	cq->sequence = 1;
+	cq->doorbell = mlx4_uar_cq_doorbell(core);
 	err = xa_insert(&core->cqs, cq->cqn, cq, GFP_KERNEL) ?:
-	      mlx4_fw_create_cq(core, cq, eq->eqn, core->uars.own);
+	      mlx4_fw_create_cq(core, cq, eq->eqn, uar);
 	if (err) {
 		xa_erase(&core->cqs, cq->cqn);
 		mlx4_vector_put(core, cq->vector);
@@ -18,16 +22,20 @@ static int cq_activate(struct mlx4_core *core, struct mlx4_cq *cq)
 	return err;
 }
 
+void mlx4_cq_deactivate(struct mlx4_core *core, struct mlx4_cq *cq)
+{
+	mlx4_fw_destroy_cq(core, cq->cqn);
+	xa_erase(&core->cqs, cq->cqn);
+	mlx4_vector_put(core, cq->vector);
+}
+
 int mlx4_cq_create(struct mlx4_card *card, struct mlx4_cq *cq, u32 entries, unsigned int vector)
 {
 	struct mlx4_core *core = to_core(card);
 	int err;
 
-	cq->consumed = 0;
-	cq->sequence = 1;
 	cq->entries = entries;
 	cq->vector = vector;
-	cq->doorbell = mlx4_uar_cq_doorbell(core);
 	err = mlx4_number_get(core, MLX4_RESOURCE_CQ, &cq->cqn);
 	if (err)
 		return err;
@@ -36,7 +44,7 @@ int mlx4_cq_create(struct mlx4_card *card, struct mlx4_cq *cq, u32 entries, unsi
 		goto put_number;
 
 	mlx4_ring_mark_empty(&cq->ring);
-	err = cq_activate(core, cq);
+	err = mlx4_cq_activate(core, cq, core->uars.own);
 	if (err)
 		goto destroy_ring;
 	return 0;
@@ -53,9 +61,7 @@ void mlx4_cq_destroy(struct mlx4_card *card, struct mlx4_cq *cq)
 {
 	struct mlx4_core *core = to_core(card);
 
-	mlx4_fw_destroy_cq(core, cq->cqn);
-	xa_erase(&core->cqs, cq->cqn);
-	mlx4_vector_put(core, cq->vector);
+	mlx4_cq_deactivate(core, cq);
 	mlx4_ring_destroy(card, &cq->ring);
 	mlx4_number_put(core, MLX4_RESOURCE_CQ, cq->cqn);
 }

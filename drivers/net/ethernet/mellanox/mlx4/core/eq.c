@@ -8,6 +8,8 @@
 /* The card may lag this far behind what was consumed, so it is told at least this often. */
 #define EQ_SPARE	128
 
+#define EQ_MAX_CONTIGUOUS	4096
+
 #define EQ_ARM		BIT(31)
 #define EQ_INDEX	GENMASK(23, 0)
 
@@ -25,11 +27,13 @@ void mlx4_eq_arm(struct mlx4_eq *eq)
 	spin_unlock_irq(&eq->lock);
 }
 
-static const struct mlx4_eqe *eq_next(const struct mlx4_eq *eq)
+static __always_inline const struct mlx4_eqe *eq_next(const struct mlx4_eq *eq)
 {
-	const struct mlx4_eqe *eqe = eq->first_entry +
-				     (eq->consumed & (eq->entries - 1)) * eq->stride;
+	u32 offset = (eq->consumed & (eq->entries - 1)) * eq->stride;
+	const struct mlx4_eqe *eqe = eq->first_entry + offset;
 
+	if (unlikely(!eq->first_entry))
+		eqe = mlx4_buffer_at(&eq->buffer, offset + eq->core->profile.eqe.offset);
 	if (!(READ_ONCE(eqe->owner) & MLX4_EQE_LAP) != !(eq->consumed & eq->entries))
 		return NULL;
 	/* The card writes the owner bit last. */
@@ -99,32 +103,58 @@ bool mlx4_eq_has_room_for_cq(const struct mlx4_eq *eq)
 	return eq->cqs + EQ_SPARE < eq->entries;
 }
 
+static int eq_memory_create(struct mlx4_core *core, struct mlx4_eq *eq)
+{
+	size_t size = eq->entries * eq->stride;
+	int err;
+
+	if (eq->entries > EQ_MAX_CONTIGUOUS) {
+		err = mlx4_buffer_create(&core->card, &eq->buffer, size);
+		if (!err)
+			mlx4_buffer_mark_empty(&eq->buffer);
+		return err;
+	}
+	err = mlx4_ring_create_paged(core, &eq->ring, size, PAGE_SHIFT);
+	if (err)
+		return err;
+	mlx4_ring_mark_empty(&eq->ring);
+	eq->first_entry = eq->ring.buf + core->profile.eqe.offset;
+	return 0;
+}
+
+static void eq_memory_destroy(struct mlx4_eq *eq)
+{
+	if (eq->first_entry)
+		mlx4_ring_destroy(&eq->core->card, &eq->ring);
+	else
+		mlx4_buffer_destroy(&eq->core->card, &eq->buffer);
+}
+
 int mlx4_eq_create(struct mlx4_core *core, struct mlx4_eq *eq, u32 room, u8 interrupt)
 {
-	const struct mlx4_entry_format *format = &core->profile.eqe;
 	int err;
 
 	spin_lock_init(&eq->lock);
 	eq->core = core;
 	eq->entries = roundup_pow_of_two(room + EQ_SPARE);
-	eq->stride = format->stride;
+	eq->rdma_room = eq->entries - EQ_SPARE;
+	eq->stride = core->profile.eqe.stride;
 	err = mlx4_number_get(core, MLX4_RESOURCE_EQ, &eq->eqn);
 	if (err)
 		return err;
-	err = mlx4_ring_create_paged(core, &eq->ring, eq->entries * eq->stride, PAGE_SHIFT);
+	err = eq_memory_create(core, eq);
 	if (err)
 		goto put_number;
 
-	mlx4_ring_mark_empty(&eq->ring);
-	eq->first_entry = eq->ring.buf + format->offset;
 	eq->doorbell = mlx4_uar_eq_doorbell(core, eq->eqn);
-	err = mlx4_fw_create_eq(core, eq->eqn, eq->entries, interrupt, &eq->ring.mtt);
+	err = mlx4_fw_create_eq(core, eq->eqn, eq->entries, interrupt,
+				eq->first_entry ? &eq->ring.mtt : &eq->buffer.mtt);
 	if (err)
-		goto destroy_ring;
+		goto destroy_memory;
 	return 0;
 
-destroy_ring:
-	mlx4_ring_destroy(&core->card, &eq->ring);
+destroy_memory:
+	eq_memory_destroy(eq);
 put_number:
 	mlx4_number_put(core, MLX4_RESOURCE_EQ, eq->eqn);
 	return err;
@@ -133,6 +163,6 @@ put_number:
 void mlx4_eq_destroy(struct mlx4_eq *eq)
 {
 	mlx4_fw_destroy_eq(eq->core, eq->eqn);
-	mlx4_ring_destroy(&eq->core->card, &eq->ring);
+	eq_memory_destroy(eq);
 	mlx4_number_put(eq->core, MLX4_RESOURCE_EQ, eq->eqn);
 }

@@ -15,16 +15,18 @@ struct mlx4_eq {
 	u32 consumed;
 	u32 entries;
 	u32 stride;
-	void *first_entry;
+	void *first_entry;	/* NULL if the entries are in @buffer */
 	void __iomem *doorbell;
 	struct mlx4_core *core;
 	struct mlx4_cq *recent[4];	/* spares the search by number; emptied by a flush */
 
 	u32 eqn;
 	u32 cqs;
+	u32 rdma_room;		/* for how many more CQs of RDMA, without crowding out a netdev */
 	int irq;
 	bool irq_requested;
 	struct mlx4_ring ring;
+	struct mlx4_buffer buffer;
 	char name[MLX4_IRQ_NAME_SIZE];
 } ____cacheline_aligned_in_smp;
 
@@ -32,7 +34,8 @@ struct mlx4_interrupts {
 	/* The first takes every event but completions. Vector n is EQ n + 1. */
 	struct mlx4_eq *eqs;
 	unsigned int count;
-	struct mutex lock;	/* guards each EQ's @cqs and @irq_requested */
+	bool has_reserve;	/* one more EQ follows, for the CQs that fit no other */
+	struct mutex lock;	/* guards that, and each EQ's counts and @irq_requested */
 	void __iomem *intx_clear;	/* NULL under MSI-X */
 	u8 intx_pin;
 };
@@ -54,6 +57,9 @@ int mlx4_interrupts_start(struct mlx4_core *core);
 void mlx4_interrupts_stop(struct mlx4_core *core);
 struct mlx4_eq *mlx4_vector_get(struct mlx4_core *core, unsigned int vector);
 void mlx4_vector_put(struct mlx4_core *core, unsigned int vector);
+u32 mlx4_rdma_vectors_room(struct mlx4_core *core);
+int mlx4_rdma_vector_claim(struct mlx4_core *core, unsigned int wish);
+void mlx4_rdma_vector_release(struct mlx4_core *core, unsigned int vector);
 void mlx4_events_flush(struct mlx4_core *core);
 
 #endif

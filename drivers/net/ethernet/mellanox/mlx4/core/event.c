@@ -90,6 +90,8 @@ void mlx4_event_deliver(struct mlx4_core *core, const struct mlx4_eqe *eqe)
 {
 	if (core->role->forward && core->role->forward(core, eqe))
 		return;
+	if (mlx4_rdma_event_deliver(core, eqe))
+		return;
 
 	switch (eqe->type) {
 	case MLX4_EQE_COMMAND:
@@ -108,8 +110,6 @@ void mlx4_event_deliver(struct mlx4_core *core, const struct mlx4_eqe *eqe)
 		return;
 	case MLX4_EQE_FIRMWARE_REQUEST:
 		mlx4_sideband_kick(core);
-		return;
-	case MLX4_EQE_PORT_MANAGEMENT:
 		return;
 	case MLX4_EQE_WARNING:
 	case MLX4_EQE_CABLE:

@@ -19,6 +19,7 @@ void mlx4_card_fail(struct mlx4_core *core, const char *reason)
 	atomic_notifier_call_chain(&core->card.events, MLX4_EVENT_FAILED, NULL);
 	core->role->silence(core);
 	core->silenced = true;
+	atomic_notifier_call_chain(&core->card.events, MLX4_EVENT_SILENCED, NULL);
 
 	if (READ_ONCE(mlx4_params.restart_on_error))
 		queue_delayed_work(system_long_wq, &core->restart_work, 0);

@@ -7,6 +7,14 @@
 #define ASYNC_EVENTS	256
 /* Over all vectors. It covers two sets of the most queues that both ports can have. */
 #define KERNEL_CQS	2048
+/* The same for RDMA. An EQ for all the others takes 4 MiB, so it is made when they come. */
+#define RDMA_CQS	1024
+
+static unsigned int eqs_in_use(const struct mlx4_interrupts *interrupts)
+{
+	/* Pairs with reserve_create(), for the INTx handler. */
+	return interrupts->count + smp_load_acquire(&interrupts->has_reserve);
+}
 
 static irqreturn_t msix_interrupt(int irq, void *eq)
 {
@@ -22,7 +30,7 @@ static irqreturn_t intx_interrupt(int irq, void *first_eq)
 
 	/* The pin's bit, in a big-endian register of two words. */
 	iowrite32be(BIT(pin % 32), interrupts->intx_clear + (pin < 32 ? sizeof(u32) : 0));
-	for (unsigned int i = 0; i < interrupts->count; i++)
+	for (unsigned int i = 0; i < eqs_in_use(interrupts); i++)
 		found |= mlx4_eq_poll(&interrupts->eqs[i]);
 	return IRQ_RETVAL(found);
 }
@@ -53,7 +61,7 @@ static void eqs_destroy(struct mlx4_core *core)
 	struct mlx4_interrupts *interrupts = &core->interrupts;
 
 	/* Under INTx, the one handler reads them all. */
-	for (unsigned int i = 0; i < interrupts->count; i++) {
+	for (unsigned int i = 0; i < eqs_in_use(interrupts); i++) {
 		struct mlx4_eq *eq = &interrupts->eqs[i];
 
 		if (!eq->irq_requested)
@@ -61,10 +69,11 @@ static void eqs_destroy(struct mlx4_core *core)
 		irq_update_affinity_hint(eq->irq, NULL);
 		free_irq(eq->irq, eq);
 	}
-	for (unsigned int i = 0; i < interrupts->count; i++)
+	for (unsigned int i = 0; i < eqs_in_use(interrupts); i++)
 		mlx4_eq_destroy(&interrupts->eqs[i]);
 	kfree(interrupts->eqs);
 	interrupts->count = 0;
+	interrupts->has_reserve = false;
 }
 
 static int eqs_create(struct mlx4_core *core, unsigned int count)
@@ -72,20 +81,22 @@ static int eqs_create(struct mlx4_core *core, unsigned int count)
 	struct mlx4_interrupts *interrupts = &core->interrupts;
 	int err;
 
-	interrupts->eqs = kzalloc_objs(*interrupts->eqs, count);
+	interrupts->eqs = kzalloc_objs(*interrupts->eqs, count + 1);
 	if (!interrupts->eqs)
 		return -ENOMEM;
 
 	for (unsigned int i = 0; i < count; i++) {
 		u32 room = i ? DIV_ROUND_UP(KERNEL_CQS, count - 1) : ASYNC_EVENTS;
+		u32 for_rdma = i ? DIV_ROUND_UP(RDMA_CQS, count - 1) : 0;
 		u8 interrupt = interrupts->intx_clear ? 0 : i;
 
-		err = mlx4_eq_create(core, &interrupts->eqs[i], room, interrupt);
+		err = mlx4_eq_create(core, &interrupts->eqs[i], room + for_rdma, interrupt);
 		if (err) {
 			eqs_destroy(core);
 			return err;
 		}
 		interrupts->eqs[i].irq = pci_irq_vector(core->card.pdev, interrupt);
+		interrupts->eqs[i].rdma_room -= room;
 		interrupts->count++;
 	}
 	return 0;
@@ -231,6 +242,78 @@ struct mlx4_eq *mlx4_vector_get(struct mlx4_core *core, unsigned int vector)
 	}
 	eq->cqs++;
 	return eq;
+}
+
+static bool reserve_is_possible(struct mlx4_core *core)
+{
+	const struct mlx4_interrupts *interrupts = &core->interrupts;
+	struct pci_dev *pdev = core->card.pdev;
+
+	if (interrupts->count >= core->resources[MLX4_RESOURCE_EQ].total)
+		return false;
+	return interrupts->intx_clear ||
+	       (pci_msix_can_alloc_dyn(pdev) && pci_msix_vec_count(pdev) > (int)interrupts->count);
+}
+
+static int reserve_create(struct mlx4_core *core)
+{
+	struct mlx4_interrupts *interrupts = &core->interrupts;
+	struct mlx4_eq *eq = &interrupts->eqs[interrupts->count];
+	u32 cqs = core->resources[MLX4_RESOURCE_CQ].total;
+	struct msi_map map = {};
+	int err;
+
+	if (!reserve_is_possible(core))
+		return -ENOSPC;
+	if (!interrupts->intx_clear)
+		map = pci_msix_alloc_irq_at(core->card.pdev, interrupts->count, NULL);
+	if (map.index < 0)
+		return map.index;
+
+	*eq = (struct mlx4_eq){ .irq = map.virq };
+	err = mlx4_eq_create(core, eq, cqs - min(cqs, RDMA_CQS), map.index);
+	if (!err)
+		/* Pairs with eqs_in_use(). */
+		smp_store_release(&interrupts->has_reserve, true);
+	else if (!interrupts->intx_clear)
+		pci_msix_free_irq(core->card.pdev, map);
+	return err;
+}
+
+/* How many CQs RDMA can have, while it has none. */
+u32 mlx4_rdma_vectors_room(struct mlx4_core *core)
+{
+	u32 room = 0, total = core->resources[MLX4_RESOURCE_CQ].total;
+
+	for (unsigned int i = 1; i < core->interrupts.count; i++)
+		room += core->interrupts.eqs[i].rdma_room;
+	return reserve_is_possible(core) ? total : min(room, total);
+}
+
+/* Gives a vector that has room for one more CQ of RDMA. */
+int mlx4_rdma_vector_claim(struct mlx4_core *core, unsigned int wish)
+{
+	struct mlx4_interrupts *interrupts = &core->interrupts;
+	unsigned int vectors = interrupts->count - 1;
+	struct mlx4_eq *eqs = interrupts->eqs + 1;
+	unsigned int vector = vectors;
+	int err;
+
+	guard(mutex)(&interrupts->lock);
+	for (unsigned int i = 0; i < vectors && vector == vectors; i++)
+		if (eqs[(wish + i) % vectors].rdma_room)
+			vector = (wish + i) % vectors;
+	err = vector == vectors && !interrupts->has_reserve ? reserve_create(core) : 0;
+	if (err || !eqs[vector].rdma_room)
+		return err ?: -ENOSPC;
+	eqs[vector].rdma_room--;
+	return vector;
+}
+
+void mlx4_rdma_vector_release(struct mlx4_core *core, unsigned int vector)
+{
+	guard(mutex)(&core->interrupts.lock);
+	core->interrupts.eqs[vector + 1].rdma_room++;
 }
 
 /* Delivers the events that the card has written, and waits for a handler at work. */

@@ -2,9 +2,6 @@
 /* Protection domains, and the memory keys that are valid within one. */
 #include "core.h"
 
-/* A key is the index of its entry in the memory protection table, rotated. */
-#define KEY_ROTATION	8
-
 int mlx4_pd_create(struct mlx4_card *card, u32 *pdn)
 {
 	return mlx4_number_get(to_core(card), MLX4_RESOURCE_PD, pdn);
@@ -30,14 +27,14 @@ int mlx4_dma_key_create(struct mlx4_card *card, u32 pdn, u32 *key)
 	if (err)
 		mlx4_number_put(core, MLX4_RESOURCE_MPT, index);
 	else
-		*key = rol32(index, KEY_ROTATION);
+		*key = rol32(index, MLX4_KEY_ROTATION);
 	return err;
 }
 EXPORT_SYMBOL_GPL(mlx4_dma_key_create);
 
 void mlx4_dma_key_destroy(struct mlx4_card *card, u32 key)
 {
-	u32 index = ror32(key, KEY_ROTATION);
+	u32 index = ror32(key, MLX4_KEY_ROTATION);
 
 	mlx4_fw_destroy_mpt(to_core(card), index);
 	mlx4_number_put(to_core(card), MLX4_RESOURCE_MPT, index);

@@ -50,6 +50,12 @@ static struct mlx4_option probe_vf = {
 	.max_values = MLX4_VF_GROUPS, .max = U8_MAX,
 };
 
+static struct mlx4_option roce_mode = {
+	.name = "roce_mode", .form = "0, 1 or 2", .max_values = 1, .max = MLX4_ROCE_BOTH,
+};
+
+module_param_string(roce_mode, roce_mode.text, MLX4_OPTION_SIZE, 0444);
+MODULE_PARM_DESC(roce_mode, "0: RoCE v1; 1: v2; 2: both (default)");
 module_param_string(port_type_array, port_types.text, MLX4_OPTION_SIZE, 0444);
 MODULE_PARM_DESC(port_type_array, "For each port, 0: the firmware's choice; 1: InfiniBand; 2: Ethernet");
 module_param_string(num_vfs, num_vfs.text, MLX4_OPTION_SIZE, 0444);
@@ -97,13 +103,26 @@ module_param_cb(ingress_parser_mode, &unused_ops, NULL, 0);
 module_param_cb(log_num_cq, &unused_ops, NULL, 0);
 module_param_cb(log_num_mcg, &unused_ops, NULL, 0);
 module_param_cb(log_num_mpt, &unused_ops, NULL, 0);
-module_param_cb(log_num_mtt, &unused_ops, NULL, 0);
 module_param_cb(log_num_qp, &unused_ops, NULL, 0);
 module_param_cb(log_num_srq, &unused_ops, NULL, 0);
 module_param_cb(log_rdmarc_per_qp, &unused_ops, NULL, 0);
-module_param_cb(roce_mode, &unused_ops, NULL, 0);
 module_param_cb(rr_proto, &unused_ops, NULL, 0);
 module_param_cb(ud_gid_type, &unused_ops, NULL, 0);
+
+/* MPI libraries work out from this how much memory they can register. */
+static int log_num_mtt_get(char *buffer, const struct kernel_param *param)
+{
+	return sysfs_emit(buffer, "%d\n", ilog2(mlx4_profile_mtts()) - mlx4_params.log_mtt_unit);
+}
+
+static const struct kernel_param_ops log_num_mtt_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = unused_set,
+	.get = log_num_mtt_get,
+};
+
+module_param_cb(log_num_mtt, &log_num_mtt_ops, NULL, 0444);
+MODULE_PARM_DESC(log_num_mtt, "No effect: reads the value in force, which covers twice the memory");
 
 static bool param_in_range(const char *name, int value, int min, int max)
 {
@@ -152,6 +171,13 @@ struct mlx4_vf_plan mlx4_param_vfs(const struct pci_dev *pdev)
 	return plan;
 }
 
+enum mlx4_roce_mode mlx4_param_roce_mode(const struct pci_dev *pdev)
+{
+	int values[MLX4_OPTION_VALUES];
+
+	return mlx4_option_read(&roce_mode, pdev, values) > 0 ? values[0] : MLX4_ROCE_BOTH;
+}
+
 int mlx4_params_check(void)
 {
 	int entry = mlx4_params.group_entry;
@@ -175,6 +201,7 @@ int mlx4_params_check(void)
 	note_unused("log_num_vlan", log_num_vlan);
 	note_unused("use_prio", use_prio);
 	if (mlx4_option_read(&port_types, NULL, values) < 0 ||
+	    mlx4_option_read(&roce_mode, NULL, values) < 0 ||
 	    mlx4_option_read(&num_vfs, NULL, values) < 0 ||
 	    mlx4_option_read(&probe_vf, NULL, values) < 0)
 		return -EINVAL;

@@ -58,9 +58,6 @@ static void ib_port_start(struct mlx4_core_port *port)
 	}
 	if (err)
 		dev_err(core->dev, "port %u cannot be set up: %pe\n", number, ERR_PTR(err));
-	dev_warn(core->dev,
-		 "port %u is InfiniBand, which this version cannot use; for Ethernet, write eth to mlx4_port%u in sysfs\n",
-		 number, number);
 }
 
 /* An Ethernet port is set up by its netdev, and must not be lost to a fault of the other. */

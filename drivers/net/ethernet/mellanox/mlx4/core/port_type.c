@@ -49,6 +49,30 @@ static void types_swap(struct mlx4_core *core)
 		swap(port->type, port->requested_type);
 }
 
+static int types_restart(struct mlx4_core *core)
+{
+	int err;
+
+	mlx4_core_stop_ports(core);
+	types_swap(core);
+	err = mlx4_clients_sync(core) ?: mlx4_core_start(core);
+	if (err) {
+		types_swap(core);
+		mlx4_clients_sync(core);
+		mlx4_core_start_or_retry(core);
+	}
+	return err;
+}
+
+static bool would_cut_off(struct mlx4_core *core)
+{
+	const char *users = mlx4_clients_in_use(core);
+
+	if (users)
+		dev_err(core->dev, "cannot change a port: %s\n", users);
+	return users;
+}
+
 /* Makes each port its requested type. A netdev whose port stays Ethernet is kept. */
 static int types_apply(struct mlx4_core *core)
 {
@@ -60,14 +84,7 @@ static int types_apply(struct mlx4_core *core)
 	if (!changes)
 		return 0;
 
-	mlx4_core_stop_ports(core);
-	types_swap(core);
-	err = mlx4_clients_sync(core) ?: mlx4_core_start(core);
-	if (err) {
-		types_swap(core);
-		mlx4_clients_sync(core);
-		mlx4_core_start_or_retry(core);
-	}
+	err = would_cut_off(core) ? -EBUSY : types_restart(core);
 	for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);)
 		port->requested_type = port->type;
 	return err;
@@ -85,7 +102,7 @@ static void sense(struct work_struct *work)
 	struct mlx4_core *core = container_of(work, struct mlx4_core, sense_work.work);
 
 	devl_lock(priv_to_devlink(core));
-	if (mlx4_core_is_running(core)) {
+	if (mlx4_core_is_running(core) && !mlx4_clients_in_use(core)) {
 		for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);)
 			if (port->automatic)
 				port->requested_type = sensed_type(port);
@@ -153,6 +170,8 @@ int mlx4_port_set_ib_mtu(struct mlx4_core_port *port, u16 mtu)
 		dev_err(core->dev, "the InfiniBand MTU cannot change while the card has VFs\n");
 		return -EBUSY;
 	}
+	if (would_cut_off(core))
+		return -EBUSY;
 
 	mlx4_core_stop_ports(core);
 	swap(port->ib_mtu, mtu);

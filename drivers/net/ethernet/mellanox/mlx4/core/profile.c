@@ -101,6 +101,16 @@ static u32 mtt_count(const struct table_counts *counts)
 	return roundup_pow_of_two(clamp(2 * totalram_pages(), least, MAX_MTTS));
 }
 
+static const struct table_counts *table_counts(void)
+{
+	return is_kdump_kernel() ? &kdump_counts : &usual_counts;
+}
+
+u32 mlx4_profile_mtts(void)
+{
+	return mtt_count(table_counts());
+}
+
 static void size_table(struct mlx4_core *core, enum mlx4_table_id id, u32 entries, u32 entry_size,
 		       u32 reserved)
 {
@@ -183,7 +193,7 @@ int mlx4_profile_make(struct mlx4_core *core)
 		.eqe = entry_format(caps, caps->wide_eqe),
 	};
 	choose_steering(core);
-	size_tables(core, is_kdump_kernel() ? &kdump_counts : &usual_counts);
+	size_tables(core, table_counts());
 	place_tables(core);
 
 	for (unsigned int i = 0; i < MLX4_TABLES; i++) {

@@ -60,6 +60,21 @@ static u32 first_plain_qpn(const struct mlx4_core *core)
 					  mlx4_proxy_qpn(core, 0);
 }
 
+static int rested_qpn_reserve(struct mlx4_core *core, u32 *qpn)
+{
+	struct mlx4_run run = { .count = 1, .from = max(core->rested_qpn, first_plain_qpn(core)) };
+	struct mlx4_pool *pool = &core->resources[MLX4_RESOURCE_QP].pool;
+	int err = mlx4_pool_get(pool, &run, qpn);
+
+	if (err == -ENOSPC) {
+		run.from = first_plain_qpn(core);
+		err = mlx4_pool_get(pool, &run, qpn);
+	}
+	if (!err)
+		core->rested_qpn = *qpn + 1;
+	return err;
+}
+
 int mlx4_resource_reserve(struct mlx4_core *core, enum mlx4_resource_kind kind, u32 count,
 			  u32 align, enum mlx4_qpn_use use, u32 *first)
 {
@@ -82,6 +97,8 @@ int mlx4_resource_reserve(struct mlx4_core *core, enum mlx4_resource_kind kind, 
 	run.from = first_plain_qpn(core);
 	if (use == MLX4_QPN_SEND)
 		run.zero_bits = QPN_VLAN_FLAGS;
+	if (use == MLX4_QPN_RESTED)
+		return rested_qpn_reserve(core, first);
 	return mlx4_pool_get(pool, &run, first);
 }
 

@@ -5,9 +5,6 @@
 
 #include "core.h"
 
-/* What the firmware itself fills a new CQ or EQ with. It has the owner bit set. */
-#define EMPTY_ENTRY_BYTE	0xcc
-
 static int mtt_create(struct mlx4_core *core, struct mlx4_ring *ring, u8 page_shift)
 {
 	struct mlx4_mtt *mtt = &ring->mtt;
@@ -77,7 +74,7 @@ EXPORT_SYMBOL_GPL(mlx4_ring_destroy);
 
 void mlx4_ring_mark_empty(struct mlx4_ring *ring)
 {
-	memset(ring->buf, EMPTY_ENTRY_BYTE, ring->size);
+	memset(ring->buf, MLX4_EMPTY_ENTRY_BYTE, ring->size);
 }
 
 int mlx4_rings_start(struct mlx4_core *core)

@@ -9,6 +9,7 @@ void mlx4_core_init(struct mlx4_core *core, struct pci_dev *pdev)
 	ATOMIC_INIT_NOTIFIER_HEAD(&core->card.events);
 	xa_init(&core->cqs);
 	xa_init(&core->qps);
+	xa_init(&core->srqs);
 	mutex_init(&core->port_tables_lock);
 	mutex_init(&core->congestion_lock);
 	mutex_init(&core->uars.lock);

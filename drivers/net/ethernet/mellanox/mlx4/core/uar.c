@@ -10,12 +10,27 @@
 
 #define NO_SLOT			U32_MAX
 
-static void __iomem *uar_page(struct mlx4_core *core, u32 uar)
+static size_t uar_offset(struct mlx4_core *core, u32 uar)
 {
 	size_t offset = (size_t)uar << (MLX4_PAGE_SHIFT + core->profile.log_uar_pages);
 
 	/* A VF's BAR may be smaller than its range of numbers, which then wraps. */
-	return core->uars.pages + offset % core->uars.size;
+	return offset % core->uars.size;
+}
+
+static void __iomem *uar_page(struct mlx4_core *core, u32 uar)
+{
+	return core->uars.pages + uar_offset(core, uar);
+}
+
+phys_addr_t mlx4_uar_address(struct mlx4_core *core, u32 uar)
+{
+	return pci_resource_start(core->card.pdev, UAR_BAR) + uar_offset(core, uar);
+}
+
+void __iomem *mlx4_uar_send_doorbell(struct mlx4_core *core, u32 uar)
+{
+	return uar_page(core, uar) + UAR_SEND_DOORBELL;
 }
 
 void __iomem *mlx4_uar_eq_doorbell(struct mlx4_core *core, u32 eqn)
@@ -62,7 +77,7 @@ void mlx4_doorbell_get(struct mlx4_card *card, struct mlx4_doorbell *doorbell)
 
 	if (!core->uars.blueflame_pages || !blueflame_get(core, doorbell))
 		*doorbell = (struct mlx4_doorbell){ .uar = core->uars.own, .slot = NO_SLOT };
-	doorbell->send = uar_page(core, doorbell->uar) + UAR_SEND_DOORBELL;
+	doorbell->send = mlx4_uar_send_doorbell(core, doorbell->uar);
 }
 EXPORT_SYMBOL_GPL(mlx4_doorbell_get);
 

@@ -34,12 +34,16 @@ struct query_fw_out {
 	u8 reserved_3d[3];
 	__be64 channels_offset;
 	u8 channels_bar;
+	u8 reserved_49[7];
+	__be64 clock_offset;
+	u8 clock_bar;
 };
 
 MLX4_AT(query_fw_out, log_commands, 0x0f);
 MLX4_AT(query_fw_out, intx_clear_bar, 0x28);
 MLX4_AT(query_fw_out, error_bar, 0x3c);
 MLX4_AT(query_fw_out, channels_bar, 0x48);
+MLX4_AT(query_fw_out, clock_bar, 0x58);
 
 int mlx4_fw_query(struct mlx4_core *core, struct mlx4_fw_info *info)
 {
@@ -66,6 +70,9 @@ int mlx4_fw_query(struct mlx4_core *core, struct mlx4_fw_info *info)
 		.vf_channels.bar = 2 * FIELD_GET(BAR_PAIR, out.channels_bar),
 		.vf_channels.offset = be64_to_cpu(out.channels_offset),
 		.vf_channels.size = CHANNELS_SIZE,
+		.clock.bar = 2 * FIELD_GET(BAR_PAIR, out.clock_bar),
+		.clock.offset = be64_to_cpu(out.clock_offset),
+		.clock.size = sizeof(u64),
 	};
 	return 0;
 }

@@ -2,13 +2,15 @@
 /* Commands that tell what the card can do. */
 #include "../core.h"
 #include "cmd.h"
+#include "rdma.h"
 
 #define LOW_NIBBLE	GENMASK(3, 0)
 #define HIGH_NIBBLE	GENMASK(7, 4)
 #define LOG_COUNT	GENMASK(4, 0)
 
 struct dev_cap_out {
-	u8 reserved_00[0x11];
+	u8 reserved_00[0x10];
+	u8 log_srq_entries;
 	u8 log_queue_entries;
 	u8 log_reserved_qps;
 	u8 log_qps;
@@ -28,7 +30,9 @@ struct dev_cap_out {
 	u8 reserved_23[3];
 	__be16 system_eqs;
 #define SYSTEM_EQS		GENMASK(11, 0)
-	u8 reserved_28[5];
+	u8 reserved_28;
+	u8 log_reads_out;
+	u8 reserved_2a[3];
 	u8 log_lso_size;
 	u8 rss;
 #define RSS_XOR			BIT(5)
@@ -37,17 +41,27 @@ struct dev_cap_out {
 	u8 reserved_2f[5];
 	u8 beacon;
 #define BEACON_PRESENT		BIT(7)
-	u8 reserved_35[2];
+	u8 ack_delay;
+	u8 reserved_36;
 	u8 ports;
-	u8 reserved_38[6];
+	u8 log_message_size;
+	u8 reserved_39[3];
+	__be16 rates;
 	u8 timestamps;
 #define TIMESTAMPS_PRESENT	BIT(7)
 	u8 reserved_3f;
 	__be64 flags;
+#define FLAG_XRC		BIT_ULL(3)
 #define FLAG_IPOIB_CSUM		BIT_ULL(7)
+#define FLAG_COUNTS_BAD_PKEYS	BIT_ULL(8)
+#define FLAG_COUNTS_BAD_QKEYS	BIT_ULL(9)
 #define FLAG_MIXED_PORT_TYPES	BIT_ULL(12)
 #define FLAG_BIG_LSO_HEADER	BIT_ULL(15)
 #define FLAG_MEMORY_WINDOWS	BIT_ULL(16)
+#define FLAG_PATH_MIGRATION	BIT_ULL(17)
+#define FLAG_ATOMICS		BIT_ULL(18)
+#define FLAG_CHECKS_UD_PORT	BIT_ULL(20)
+#define FLAG_ROCE		BIT_ULL(30)
 #define FLAG_KEEP_FCS		BIT_ULL(34)
 #define FLAG_WAKE_ON_LAN	GENMASK_ULL(38, 37)
 #define FLAG_RSS_UDP		BIT_ULL(40)
@@ -101,8 +115,11 @@ struct dev_cap_out {
 	u8 steering;
 #define STEERING_MANAGED	BIT(7)
 #define STEERING_KEEPS_SIDEBAND	BIT(6)
+#define STEERING_COPIES		BIT(5)
 	u8 rule_qps;
-	u8 reserved_78[2];
+	u8 events;
+#define EVENTS_LANE_TABLE	BIT(5)
+	u8 reserved_79;
 	u8 misc;
 #define MISC_VF_RATES		BIT(4)
 #define MISC_LINK_MODES		BIT(5)
@@ -122,7 +139,10 @@ struct dev_cap_out {
 	__be16 mtt_size;
 	__be16 mpt_size;
 	__be32 extensions;
+#define EXT_TYPE_2B_WINDOWS	BIT(1)
+#define EXT_FAST_REGISTRATION	(BIT(11) | GENMASK(7, 6))	/* with both invalidations */
 #define EXT_TYPE_2_WINDOWS	BIT(9)
+#define EXT_RESERVED_KEY	BIT(10)
 #define EXT_SKIPS_OUTER_VLAN	BIT(14)
 #define EXT_ROCE_V2		BIT(19)
 #define EXT_PORT_REMAP		BIT(24)
@@ -136,6 +156,7 @@ struct dev_cap_out {
 #define ETH_DRIVER_VERSION	BIT(8)
 #define ETH_VXLAN		BIT(11)
 #define ETH_ETS			BIT(13)
+#define ETH_PORT_DIAGNOSTICS	BIT(17)
 #define ETH_INDEPENDENT_MACS	BIT(22)
 	__be64 max_icm_size;
 	__be32 fast_qpn_first;
@@ -143,7 +164,10 @@ struct dev_cap_out {
 #define FAST_QPN		GENMASK(23, 0)
 	__be32 mad_flags;
 #define MAD_DEMUX		BIT(0)
-	u8 reserved_b4[24];
+	u8 reserved_b4[13];
+	u8 clock;
+#define CLOCK_FOR_PROGRAMS	BIT(7)
+	u8 reserved_c2[10];
 	__be16 qp_rates;
 	u8 reserved_ce[50];
 };
@@ -156,6 +180,7 @@ MLX4_AT(dev_cap_out, queue_flags, 0x70);
 MLX4_AT(dev_cap_out, congestion, 0x7b);
 MLX4_AT(dev_cap_out, extensions, 0x94);
 MLX4_AT(dev_cap_out, mad_flags, 0xb0);
+MLX4_AT(dev_cap_out, clock, 0xc1);
 MLX4_SIZE(dev_cap_out, MLX4_QUERY_SIZE);
 
 static u32 from_log(u8 field)
@@ -193,6 +218,7 @@ static void decode_limits(const struct dev_cap_out *out, struct mlx4_fw_caps *ca
 	caps->cmpt_size = be16_to_cpu(out->cmpt_size);
 	caps->max_icm_size = be64_to_cpu(out->max_icm_size);
 	caps->min_page_size = from_log(out->log_min_page_size);
+	caps->max_message_size = from_log(out->log_message_size);
 	caps->system_eqs = be16_get_bits(out->system_eqs, SYSTEM_EQS);
 	caps->fast_qpn_first = be32_get_bits(out->fast_qpn_first, FAST_QPN);
 	caps->fast_qpn_count = be32_get_bits(out->fast_qpn_count, FAST_QPN);
@@ -283,6 +309,47 @@ int mlx4_fw_query_caps(struct mlx4_core *core, struct mlx4_fw_caps *caps)
 	return 0;
 }
 
+int mlx4_fw_query_rdma_caps(struct mlx4_core *core, struct mlx4_rdma_caps *caps,
+			    struct mlx4_fw_clock *clock)
+{
+	struct dev_cap_out out;
+	u32 extensions;
+	u64 flags;
+	int err;
+
+	err = mlx4_run(core, MLX4_OP_QUERY_DEV_CAP, .out = MLX4_BOX(out));
+	if (err)
+		return err;
+
+	extensions = be32_to_cpu(out.extensions);
+	flags = be64_to_cpu(out.flags);
+	*caps = (struct mlx4_rdma_caps) {
+		.max_srq_entries = from_log(out.log_srq_entries),
+		.max_reads_out = from_log(out.log_reads_out),
+		.rates = be16_to_cpu(out.rates),
+		.ack_delay = FIELD_GET(LOG_COUNT, out.ack_delay),
+		.roce_v1 = flags & FLAG_ROCE || extensions & EXT_ROCE_V2,
+		.xrc = flags & FLAG_XRC,
+		.atomics = flags & FLAG_ATOMICS,
+		.path_migration = flags & FLAG_PATH_MIGRATION,
+		.checks_ud_port = flags & FLAG_CHECKS_UD_PORT,
+		.counts_bad_pkeys = flags & FLAG_COUNTS_BAD_PKEYS,
+		.counts_bad_qkeys = flags & FLAG_COUNTS_BAD_QKEYS,
+		.has_dma_key = extensions & EXT_RESERVED_KEY,
+		.fast_registration = (extensions & EXT_FAST_REGISTRATION) == EXT_FAST_REGISTRATION,
+		.windows_1 = flags & FLAG_MEMORY_WINDOWS,
+		.windows_2 = extensions & EXT_TYPE_2_WINDOWS,
+		.windows_2b = extensions & EXT_TYPE_2B_WINDOWS,
+		.copying_flows = out.steering & STEERING_COPIES,
+		.lane_events = out.events & EVENTS_LANE_TABLE,
+		.port_transport_counters = be32_to_cpu(out.eth_flags) & ETH_PORT_DIAGNOSTICS,
+		.port_map = extensions & EXT_PORT_REMAP,
+	};
+	clock->present = out.timestamps & TIMESTAMPS_PRESENT;
+	clock->for_programs = out.clock & CLOCK_FOR_PROGRAMS;
+	return 0;
+}
+
 /* Hides what is the port owner's to use, and what would let a VF past its limits. */
 int mlx4_fw_query_caps_for_vf(struct mlx4_core *core, u8 ports, void *mailbox)
 {
@@ -334,12 +401,42 @@ int mlx4_fw_query_eq_range(struct mlx4_core *core, u8 function, struct mlx4_fw_l
 	return 0;
 }
 
-struct config_dev_out {
-	u8 reserved_00[0x83];
+struct config_dev_box {
+	__be32 valid;
+#define CONFIG_ROCE_UDP_PORT	BIT(3)
+#define CONFIG_ANY_RX_PORT	BIT(18)
+	u8 reserved_04[18];
+	__be16 roce_udp_port;
+	__be32 roce_flags;
+#define ROCE_ANY_RX_PORT	BIT(15)
+	u8 reserved_1c[103];
 	u8 csum_modes;
 #define CSUM_MODE_PORT_1	GENMASK(2, 0)
 #define CSUM_MODE_PORT_2	GENMASK(6, 4)
 };
+
+MLX4_AT(config_dev_box, roce_flags, 0x18);
+MLX4_AT(config_dev_box, csum_modes, 0x83);
+
+int mlx4_fw_set_roce_udp_port(struct mlx4_core *core, u16 udp_port)
+{
+	struct config_dev_box in = {
+		.valid = cpu_to_be32(CONFIG_ROCE_UDP_PORT),
+		.roce_udp_port = cpu_to_be16(udp_port),
+	};
+
+	return mlx4_run(core, MLX4_OP_CONFIG_DEV, .in = MLX4_BOX(in));
+}
+
+int mlx4_fw_set_any_rx_port(struct mlx4_core *core, bool any)
+{
+	struct config_dev_box in = {
+		.valid = cpu_to_be32(CONFIG_ANY_RX_PORT),
+		.roce_flags = be32_encode_bits(any, ROCE_ANY_RX_PORT),
+	};
+
+	return mlx4_run(core, MLX4_OP_CONFIG_DEV, .in = MLX4_BOX(in));
+}
 
 enum csum_mode {
 	CSUM_TCP_UDP,
@@ -354,7 +451,7 @@ static bool sums_any_ip(enum csum_mode mode)
 
 int mlx4_fw_query_csum(struct mlx4_core *core, unsigned long *ports)
 {
-	struct config_dev_out out;
+	struct config_dev_box out;
 	int err;
 
 	err = mlx4_run(core, MLX4_OP_CONFIG_DEV, .op_mod = CONFIG_DEV_QUERY, .out = MLX4_BOX(out));

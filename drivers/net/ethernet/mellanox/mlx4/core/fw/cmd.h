@@ -49,6 +49,7 @@ enum mlx4_opcode {
 	MLX4_OP_INIT2INIT_QP	= 0x02d,
 	MLX4_OP_ACCESS_MEM	= 0x02e,
 	MLX4_OP_SYNC_TPT	= 0x02f,
+	MLX4_OP_DIAGNOSTICS	= 0x030,
 	MLX4_OP_NOP		= 0x031,
 	MLX4_OP_MOD_STAT_CFG	= 0x034,
 	MLX4_OP_SW2HW_SRQ	= 0x035,
@@ -69,7 +70,9 @@ enum mlx4_opcode {
 	MLX4_OP_ARM_CHANNEL	= 0x057,
 	MLX4_OP_GEN_EQE		= 0x058,
 	MLX4_OP_GET_OP_REQ	= 0x059,
+	MLX4_OP_SET_NODE	= 0x05a,
 	MLX4_OP_FLR_DONE	= 0x05b,
+	MLX4_OP_MAP_PORTS	= 0x05c,
 	MLX4_OP_UPDATE_QP	= 0x061,
 	MLX4_OP_ATTACH_RULE	= 0x065,
 	MLX4_OP_DETACH_RULE	= 0x066,
@@ -160,6 +163,7 @@ enum mlx4_eth_port_part {
 	MLX4_ETH_PORT_MACS,
 	MLX4_ETH_PORT_VLANS,
 	MLX4_ETH_PORT_GIDS = 5,
+	MLX4_ETH_PORT_TYPED_GIDS = 0xd,
 };
 
 int mlx4_fw_set_eth_port_part(struct mlx4_core *core, u8 port, enum mlx4_eth_port_part part,

@@ -40,6 +40,7 @@ MLX4_SIZE(mlx4_eq_context, 0x20);
 
 struct mlx4_cq_context {
 	__be32 flags;
+#define CQ_TIMESTAMPS		BIT(19)
 #define CQ_COLLAPSED		BIT(18)
 #define CQ_IGNORE_OVERRUN	BIT(17)
 	u8 reserved_04[6];
@@ -80,14 +81,17 @@ MLX4_AT(mlx4_srq_context, record, 0x28);
 struct mlx4_mpt_entry {
 	__be32 flags;
 #define MPT_STATUS		GENMASK(31, 28)
+#define MPT_FREE		3
 #define MPT_MEMORY_IO		BIT(17)
+#define MPT_ACCESS		GENMASK(15, 11)
 #define MPT_BINDABLE		BIT(15)
 #define MPT_REMOTE_ACCESS	GENMASK(14, 12)
 #define MPT_LOCAL_WRITE		BIT(11)
 #define MPT_LOCAL_READ		BIT(10)
 #define MPT_PHYSICAL		BIT(9)
 #define MPT_REGION		BIT(8)
-	u8 reserved_04[4];
+	__be32 qp;
+#define MPT_TIED_TO_QP		BIT(7)
 	__be32 index;
 	__be32 domain;
 #define MPT_REMOTE_FAST_REG	BIT(28)
@@ -132,21 +136,32 @@ struct mlx4_qp_path {
 #define PATH_RX_NO_UNTAGGED	BIT(0)
 	u8 pkey_check;
 	u8 pkey_index;
+#define PATH_PKEY_INDEX		GENMASK(6, 0)
 	u8 counter;
 	u8 source;
+#define PATH_GLOBAL		BIT(7)
 #define PATH_MAC_SLOT		GENMASK(6, 0)
 	__be16 lid;
 	u8 link_type;
+#define PATH_TIMEOUT		GENMASK(7, 3)
 #define PATH_ETHERNET		1
 	u8 gid_index;
 #define PATH_FORCE_GID		BIT(7)
-	u8 route[22];
+	u8 rate;
+	u8 hop_limit;
+	__be32 flow;
+#define PATH_TRAFFIC_CLASS	GENMASK(27, 20)
+#define PATH_FLOW_LABEL		GENMASK(19, 0)
+	u8 gid[MLX4_GID_SIZE];
 	u8 schedule;
 #define SCHEDULE_DEFAULT	0x83
+#define SCHEDULE_MANAGEMENT	0x3f
 #define SCHEDULE_SECOND_PORT	BIT(6)
 #define SCHEDULE_PRIORITY	GENMASK(5, 3)
+#define SCHEDULE_SERVICE_LEVEL	GENMASK(5, 2)
 	u8 vlan_slot;
 	u8 force;
+#define FORCE_NOT_SOURCE_MAC	BIT(7)
 #define FORCE_PRIORITY		BIT(6)
 #define FORCE_SOURCE_MAC	BIT(5)
 #define FORCE_VLAN		BIT(3)
@@ -176,13 +191,19 @@ struct mlx4_qp_context {
 #define QP_STATE		GENMASK(31, 28)
 #define QP_SERVICE		GENMASK(23, 16)
 #define QP_RSS			BIT(13)
+#define QP_MIGRATION		GENMASK(12, 11)
 	__be32 pdn;
 	u8 message_size;
+#define QP_MTU			GENMASK(7, 5)
+#define QP_LOG_MESSAGE		GENMASK(4, 0)
 	u8 recv_geometry;
 	u8 send_geometry;
+#define QUEUE_NO_PREFETCH	BIT(7)
 #define QUEUE_LOG_ENTRIES	GENMASK(6, 3)
 #define QUEUE_LOG_STRIDE_16	GENMASK(2, 0)
 	u8 key_flags;
+#define QP_ROCE_V2		BIT(7)
+#define QP_DMA_KEY		BIT(4)
 	__be32 uar;
 	__be32 qpn;
 	__be32 remote_qpn;
@@ -190,9 +211,18 @@ struct mlx4_qp_context {
 	union {
 		struct mlx4_qp_rss rss;
 		struct {
-			u8 destination[8];
-			u8 alternate_path[44];
+			u8 reserved_3c[2];
+			u8 destination[ETH_ALEN];
+			struct {
+				struct mlx4_qp_path path;
+				u8 reserved[8];
+			} alternate;
 			__be32 send_params;
+#define QP_LOG_ACK_INTERVAL	GENMASK(31, 28)
+#define QP_LOG_READS		GENMASK(23, 21)	/* also in @recv_params */
+#define QP_RETRIES		GENMASK(18, 16)
+#define QP_RNR_RETRIES		GENMASK(15, 13)
+#define QP_FAST_REGISTRATION	BIT(11)
 		};
 	};
 	u8 reserved_74[4];
@@ -201,9 +231,14 @@ struct mlx4_qp_context {
 	__be16 roce_entropy;
 	u8 reserved_82[14];
 	__be32 recv_params;
+#define QP_REMOTE_READ		BIT(15)
+#define QP_REMOTE_WRITE		BIT(14)
+#define QP_REMOTE_ATOMIC	BIT(13)
 #define QP_PAGE_OFFSET_64	GENMASK(11, 6)
+#define QP_NO_CREDITS		BIT(4)
 #define QP_FIXED_PORT		BIT(3)
 	__be32 next_recv_psn;
+#define QP_RNR_TIMER		GENMASK(28, 24)
 	__be32 xrcd;
 	__be32 recv_cqn;
 	__be64 record;
@@ -217,6 +252,7 @@ struct mlx4_qp_context {
 	__be32 eth_params;
 #define QP_KEEP_VLAN		BIT(30)
 #define QP_KEEP_FCS		BIT(29)
+#define QP_INLINE_RECV		BIT(25)
 	u8 reserved_c4[4];
 	struct mlx4_fw_pages pages;
 };
@@ -232,12 +268,26 @@ MLX4_AT(mlx4_qp_context, pages, 0xc8);
 struct mlx4_modify_qp {
 	__be32 optional;
 #define OPTIONAL_ALTERNATE_PATH	BIT(0)
+#define OPTIONAL_ACCESS		GENMASK(3, 1)
+#define OPTIONAL_PKEY		BIT(4)
+#define OPTIONAL_QKEY		BIT(5)
+#define OPTIONAL_RNR_TIMER	BIT(6)
 #define OPTIONAL_PATH		BIT(7)
+#define OPTIONAL_READS_OUT	BIT(8)
+#define OPTIONAL_READS_IN	BIT(9)
+#define OPTIONAL_MIGRATION	BIT(10)
+#define OPTIONAL_RETRIES	BIT(12)
+#define OPTIONAL_RNR_RETRIES	BIT(13)
+#define OPTIONAL_TIMEOUT	BIT(14)
 #define OPTIONAL_SCHEDULE	BIT(16)
+#define OPTIONAL_COUNTER	BIT(20)
 #define OPTIONAL_KEEP_VLAN	BIT(21)
 	u8 reserved_04[4];
 	struct mlx4_qp_context context;
 };
+
+u8 mlx4_fw_queue_geometry(u32 entries, u32 stride);
+__be16 mlx4_fw_entropy(u32 qpn);
 
 struct mlx4_update_qp {
 	__be64 fields;
@@ -260,6 +310,7 @@ struct mlx4_update_qp {
 	struct mlx4_qp_context context;
 };
 
+#define RULE_PRIORITY_PROGRAMS	0x1000
 #define RULE_PRIORITY_NETDEV	0x5000	/* below the rules that users make */
 
 enum mlx4_rule_type {
@@ -287,6 +338,7 @@ struct mlx4_match_header {
 #define MATCH_ETHERNET		0xe001
 #define MATCH_IPV4		0xe002
 #define MATCH_TCP		0xe004
+#define MATCH_INFINIBAND	0xe005
 #define MATCH_UDP		0xe006
 };
 
@@ -296,7 +348,11 @@ struct mlx4_ethernet_match {
 	u8 destination[ETH_ALEN];
 	u8 reserved_10[2];
 	u8 destination_mask[ETH_ALEN];
-	u8 source_type_and_vlan[24];
+	struct {
+		u8 source_and_type[20];
+		__be16 vlan_tci_mask;
+		__be16 vlan_tci;
+	} source_type_and_vlan;
 };
 
 /* For IPv4 addresses, or for TCP or UDP ports. */

@@ -38,6 +38,10 @@ enum mlx4_eqe_type {
 #define MLX4_EQE_CABLE_BAD		1
 #define MLX4_EQE_CABLE_UNSUPPORTED	2
 #define MLX4_EQE_CQ_OVERRUN		1
+#define MLX4_EQE_GUID_TABLE		0x14
+#define MLX4_EQE_PORT_INFO		0x15
+#define MLX4_EQE_PKEY_TABLE		0x16
+#define MLX4_EQE_LANE_TABLE		0x17
 
 struct mlx4_eqe {
 	u8 reserved_00;
@@ -76,6 +80,15 @@ struct mlx4_eqe {
 			u8 reserved_04[4];
 			__be32 functions[4];	/* bit n of word w is function 32w + n */
 		} requests;
+		struct {
+			u8 reserved_04[3];
+			u8 port;
+			u8 reserved_08[4];
+			__be32 changes;
+#define MLX4_EQE_NEW_PREFIX	BIT(1)
+#define MLX4_EQE_NEW_LID	BIT(2)
+#define MLX4_EQE_REREGISTER	BIT(3)
+		} management;
 		__be32 function;
 	};
 	u8 reserved_18[7];
@@ -85,6 +98,7 @@ struct mlx4_eqe {
 
 MLX4_AT(mlx4_eqe, command.status, 0x0f);
 MLX4_AT(mlx4_eqe, link.port, 0x0c);
+MLX4_AT(mlx4_eqe, management.changes, 0x0c);
 MLX4_SIZE(mlx4_eqe, MLX4_ENTRY_SIZE);
 
 #endif

@@ -35,6 +35,7 @@ struct mlx4_fw_info {
 	struct mlx4_bar_range error_buffer;
 	struct mlx4_bar_range intx_clear;
 	struct mlx4_bar_range vf_channels;
+	struct mlx4_bar_range clock;
 };
 
 enum mlx4_loan_kind {
@@ -78,6 +79,7 @@ struct mlx4_fw_caps {
 	u32 rdmarc_size, auxc_size, altc_size, cmpt_size;
 	u64 max_icm_size;
 	u64 min_page_size;
+	u32 max_message_size;
 	u32 system_eqs;		/* 0 on firmware that numbers EQs for each function */
 	u32 counters;
 	u8 sink_counter;	/* for QPs that have no other; it keeps nothing */
@@ -197,6 +199,9 @@ void mlx4_fw_unmap_events(struct mlx4_core *core, u32 eqn, u64 types);
 int mlx4_fw_create_cq(struct mlx4_core *core, const struct mlx4_cq *cq, u32 eqn, u32 uar);
 void mlx4_fw_destroy_cq(struct mlx4_core *core, u32 cqn);
 int mlx4_fw_moderate_cq(struct mlx4_core *core, u32 cqn, u16 usecs, u16 frames);
+
+/* key.c */
+
 int mlx4_fw_create_dma_mpt(struct mlx4_core *core, u32 index, u32 pdn);
 void mlx4_fw_destroy_mpt(struct mlx4_core *core, u32 index);
 
@@ -239,6 +244,8 @@ struct mlx4_fw_port {
 	u16 max_mtu;
 	u32 max_macs;
 	u32 max_vlans;
+	u16 ib_gids;
+	u16 ib_pkeys;
 	u8 mac[ETH_ALEN];
 };
 
@@ -321,6 +328,7 @@ struct mlx4_group_entry {
 	u32 next;
 	u32 count;
 	u32 qpns[MLX4_MAX_GROUP_QPS];
+#define MLX4_GROUP_DROP_OWN	BIT(30)
 };
 
 enum mlx4_rule_kind {

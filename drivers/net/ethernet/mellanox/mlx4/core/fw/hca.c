@@ -5,6 +5,7 @@
 #include <linux/string.h>
 
 #include "cmd.h"
+#include "rdma.h"
 
 #define INIT_HCA_LAYOUT		2
 #define LOG_EQS_FROM_SYSTEM	0x1f
@@ -38,7 +39,8 @@ struct init_hca_in {
 	u8 layout;
 	u8 reserved_001[3];
 	u8 vf_requirements;	/* in a query's answer; none is defined */
-	u8 reserved_005[9];
+	u8 reserved_005[7];
+	__be16 clock_mhz;	/* the same */
 	u8 cache_line;
 #define CACHE_LINE_LOG_16	GENMASK(7, 5)
 #define CACHE_LINE_VALID	BIT(4)
@@ -236,6 +238,17 @@ int mlx4_fw_query_hca(struct mlx4_core *core, struct mlx4_profile *profile)
 	tables[MLX4_TABLE_GROUP].entries = BIT(FIELD_GET(LOG_ENTRIES, groups->log_entries));
 	tables[MLX4_TABLE_MPT].entries = BIT(FIELD_GET(LOG_ENTRIES, out.log_mpts));
 	return 0;
+}
+
+int mlx4_fw_query_clock_rate(struct mlx4_core *core, u16 *mhz)
+{
+	struct init_hca_in out;
+	int err;
+
+	err = mlx4_run(core, MLX4_OP_QUERY_HCA, .out = MLX4_BOX(out));
+	if (!err)
+		*mhz = be16_to_cpu(out.clock_mhz);
+	return err;
 }
 
 void mlx4_fw_close_hca(struct mlx4_core *core)

@@ -7,6 +7,7 @@
 #include "../core.h"
 #include "cmd.h"
 #include "mad.h"
+#include "rdma.h"
 
 struct query_port_out {
 	u8 flags;
@@ -23,6 +24,7 @@ struct query_port_out {
 #define PORT_SPEED		(GENMASK(6, 5) | GENMASK(3, 0))
 	u8 reserved_06;
 	u8 ib_table_sizes;
+#define PORT_LOG_GIDS		GENMASK(7, 4)
 #define PORT_LOG_PKEYS		GENMASK(3, 0)
 	u8 reserved_08[2];
 	u8 table_sizes;
@@ -81,6 +83,8 @@ int mlx4_fw_query_port(struct mlx4_core *core, u8 port, struct mlx4_fw_port *inf
 		.max_mtu = be16_to_cpu(out.max_mtu),
 		.max_macs = BIT(FIELD_GET(PORT_LOG_MACS, out.table_sizes)),
 		.max_vlans = BIT(FIELD_GET(PORT_LOG_VLANS, out.table_sizes)),
+		.ib_gids = BIT(FIELD_GET(PORT_LOG_GIDS, out.ib_table_sizes)),
+		.ib_pkeys = BIT(FIELD_GET(PORT_LOG_PKEYS, out.ib_table_sizes)),
 	};
 	memcpy(info->mac, out.mac, ETH_ALEN);
 	return 0;
@@ -167,6 +171,7 @@ struct ib_port_in {
 #define IB_SET_LANES	BIT(21)
 #define IB_LOG_MTU_128	GENMASK(15, 12)
 #define IB_LANES	GENMASK(7, 4)
+#define IB_CLEAR_QKEYS	BIT(0)
 	__be32 capabilities;
 };
 
@@ -180,6 +185,18 @@ int mlx4_fw_set_ib_port(struct mlx4_core *core, u8 port, u32 capabilities, u16 m
 
 	return mlx4_run(core, MLX4_OP_SET_PORT, .policy = MLX4_CMD_QUIET, .op_mod = SET_PORT_IB,
 			.in_mod = port, .in = MLX4_BOX(in));
+}
+
+int mlx4_fw_set_ib_port_caps(struct mlx4_core *core, u8 port, u32 capabilities,
+			     bool clear_bad_qkeys)
+{
+	struct ib_port_in in = {
+		.flags = be32_encode_bits(clear_bad_qkeys, IB_CLEAR_QKEYS),
+		.capabilities = cpu_to_be32(capabilities),
+	};
+
+	return mlx4_run(core, MLX4_OP_SET_PORT, .op_mod = SET_PORT_IB, .in_mod = port,
+			.in = MLX4_BOX(in));
 }
 
 int mlx4_fw_set_eth_port_part(struct mlx4_core *core, u8 port, enum mlx4_eth_port_part part,

@@ -14,7 +14,7 @@ enum qp_state {
 
 #define ANY_MESSAGE_SIZE	0xff
 
-static u8 geometry(u32 entries, u32 stride)
+u8 mlx4_fw_queue_geometry(u32 entries, u32 stride)
 {
 	return FIELD_PREP(QUEUE_LOG_ENTRIES, ilog2(entries)) |
 	       FIELD_PREP(QUEUE_LOG_STRIDE_16, ilog2(stride / 16));
@@ -44,7 +44,7 @@ static void encode_eth(struct mlx4_core *core, struct mlx4_qp_context *context,
 		.flags = be32_encode_bits(QP_SERVICE_RAW, QP_SERVICE),
 		.pdn = cpu_to_be32(attr->pdn),
 		.message_size = ANY_MESSAGE_SIZE,
-		.send_geometry = geometry(qp->send_blocks ?: 1, MLX4_SEND_BLOCK_SIZE),
+		.send_geometry = mlx4_fw_queue_geometry(qp->send_blocks ?: 1, MLX4_SEND_BLOCK_SIZE),
 		.uar = cpu_to_be32(qp->uar),
 		.qpn = cpu_to_be32(attr->qpn),
 		.path.counter = qp->counter,
@@ -60,7 +60,7 @@ static void encode_eth(struct mlx4_core *core, struct mlx4_qp_context *context,
 	};
 
 	if (qp->recv_entries)
-		context->recv_geometry = geometry(qp->recv_entries, qp->recv_stride);
+		context->recv_geometry = mlx4_fw_queue_geometry(qp->recv_entries, qp->recv_stride);
 	if (qp->rss) {
 		context->flags |= cpu_to_be32(QP_RSS);
 		encode_rss(&context->rss, qp->rss);
@@ -71,7 +71,7 @@ static void encode_eth(struct mlx4_core *core, struct mlx4_qp_context *context,
 }
 
 /* A UDP source port in the dynamic range. Cards with RoCE v2 get one for every QP. */
-static __be16 entropy(u32 qpn)
+__be16 mlx4_fw_entropy(u32 qpn)
 {
 	return cpu_to_be16(0xc000 | (lower_16_bits(qpn) ^ upper_16_bits(qpn)));
 }
@@ -102,7 +102,7 @@ int mlx4_fw_start_eth_qp(struct mlx4_core *core, const struct mlx4_fw_eth_qp *qp
 	err = advance(core, &in, QP_READY_TO_RECEIVE);
 	if (!err) {
 		if (core->fw_caps.roce_v2)
-			in.context.roce_entropy = entropy(qp->attr->qpn);
+			in.context.roce_entropy = mlx4_fw_entropy(qp->attr->qpn);
 		err = advance(core, &in, QP_READY_TO_SEND);
 	}
 	if (err)

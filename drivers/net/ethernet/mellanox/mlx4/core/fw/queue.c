@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Commands that hand EQs, CQs and memory keys to the card, and take them back. */
+/* Commands that hand EQs and CQs to the card, and take them back. */
 #include <linux/log2.h>
 
 #include "../core.h"
@@ -49,6 +49,7 @@ void mlx4_fw_unmap_events(struct mlx4_core *core, u32 eqn, u64 types)
 int mlx4_fw_create_cq(struct mlx4_core *core, const struct mlx4_cq *cq, u32 eqn, u32 uar)
 {
 	struct mlx4_cq_context in = {
+		.flags = be32_encode_bits(cq->timestamps, CQ_TIMESTAMPS),
 		.size_and_uar = be32_encode_bits(ilog2(cq->entries), CQ_LOG_ENTRIES) |
 				be32_encode_bits(uar, CQ_UAR),
 		.eqn = eqn,
@@ -75,31 +76,4 @@ int mlx4_fw_moderate_cq(struct mlx4_core *core, u32 cqn, u16 usecs, u16 frames)
 
 	return mlx4_run(core, MLX4_OP_MODIFY_CQ, .op_mod = CQ_MODIFY_MODERATION, .in_mod = cqn,
 			.in = MLX4_BOX(in));
-}
-
-/* A VF's keys may count their reuse in the bits above the table's index. */
-static u32 mpt_slot(struct mlx4_core *core, u32 index)
-{
-	return index & (core->profile.tables[MLX4_TABLE_MPT].entries - 1);
-}
-
-int mlx4_fw_create_dma_mpt(struct mlx4_core *core, u32 index, u32 pdn)
-{
-	struct mlx4_mpt_entry in = {
-		.flags = cpu_to_be32(MPT_STATUS | MPT_MEMORY_IO | MPT_LOCAL_WRITE |
-				     MPT_LOCAL_READ | MPT_PHYSICAL | MPT_REGION),
-		.index = cpu_to_be32(index),
-		.domain = cpu_to_be32(MPT_INVALIDATION | pdn),
-		.length = cpu_to_be64(U64_MAX),
-		.page_shift = cpu_to_be32(MLX4_PAGE_SHIFT),
-	};
-
-	return mlx4_run(core, MLX4_OP_SW2HW_MPT, .in_mod = mpt_slot(core, index),
-			.in = MLX4_BOX(in));
-}
-
-void mlx4_fw_destroy_mpt(struct mlx4_core *core, u32 index)
-{
-	mlx4_run(core, MLX4_OP_HW2SW_MPT, .policy = MLX4_CMD_TEARDOWN,
-		 .in_mod = mpt_slot(core, index), .op_mod = MLX4_WITHOUT_CONTEXT);
 }

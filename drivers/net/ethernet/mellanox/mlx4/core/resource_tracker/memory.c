@@ -67,7 +67,7 @@ int mlx4_serve_create_mpt(struct mlx4_request *request)
 
 	if (!mpt)
 		return -EINVAL;
-	memset(entry->reserved_04, 0, sizeof(entry->reserved_04));
+	entry->qp = 0;
 	return mlx4_object_hand_over(request, mpt, region_check(request->function, mpt, entry),
 				     &(struct mlx4_cmd){ .in = MLX4_BOX(*entry) });
 }

@@ -171,7 +171,7 @@ static int context_police(struct mlx4_request *request, struct mlx4_object *qp)
 	if (active->spreads)
 		context->rss = active->rss;
 	else
-		memset(context->alternate_path, 0, sizeof(context->alternate_path));
+		memset(&context->alternate, 0, sizeof(context->alternate));
 
 	err = mlx4_path_police(request, qp);
 	if (!err && request->opcode == MLX4_OP_INIT2RTR_QP && (active->spreads || qp->users))

@@ -274,7 +274,7 @@ static int matches_read(struct mlx4_function *function, struct rule *rule,
 	    !is_broadcast_ether_addr(ethernet->destination_mask))
 		return -EINVAL;
 	err = rule_begin(function, rule, qpn, in->header.port, ethernet->destination);
-	memcpy(rule->box.ethernet.source_type_and_vlan, ethernet->source_type_and_vlan,
+	memcpy(&rule->box.ethernet.source_type_and_vlan, &ethernet->source_type_and_vlan,
 	       sizeof(ethernet->source_type_and_vlan));
 	return err ?: pairs_append(rule, in->pairs, size - sizeof(*ethernet));
 }

@@ -303,6 +303,9 @@ static int restart_with_vfs(struct mlx4_core *core, u8 count)
 		return refuse(core, &plan, "the card is restarting: try again", -EAGAIN);
 	if (fault)
 		return refuse(core, &plan, fault, -EINVAL);
+	fault = mlx4_clients_in_use(core);
+	if (fault)
+		return refuse(core, &plan, fault, -EBUSY);
 	pf = mlx4_pf_alloc(core, &plan);
 	if (!pf)
 		return -ENOMEM;

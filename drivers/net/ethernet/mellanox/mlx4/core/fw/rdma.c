@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Commands for management datagrams, GIDs, transport counters and the rules of RDMA. */
+#include <linux/in.h>
+#include <net/ipv6.h>
+
+#include "../core.h"
+#include "contexts.h"
+#include "mad.h"
+#include "rdma.h"
+
+#define MAD_SKIP_M_KEY		BIT(0)
+#define MAD_SKIP_B_KEY		BIT(1)
+#define MAD_HAS_ORIGIN		BIT(2)
+#define MAD_REMOTE_LID		GENMASK(31, 16)
+
+struct mad_in {
+	u8 mad[MLX4_MAD_SIZE];
+	__be32 qpn;
+	u8 reserved_104[4];
+	__be32 remote_qpn;
+	u8 service_level;
+#define ORIGIN_SERVICE_LEVEL	GENMASK(7, 4)
+	u8 source;
+#define ORIGIN_GLOBAL		BIT(7)
+	u8 reserved_10e[4];
+	__be16 pkey_index;
+	u8 reserved_114[44];
+	u8 grh[40];
+};
+
+MLX4_AT(mad_in, pkey_index, 0x112);
+MLX4_AT(mad_in, grh, 0x140);
+
+int mlx4_fw_answer_mad(struct mlx4_core *core, u8 port, const struct mlx4_mad_origin *origin,
+		       const void *request, void *response)
+{
+	u8 op_mod = MAD_SKIP_KEY_CHECKS;
+	struct mad_in in = {};
+	u32 in_mod = port;
+
+	memcpy(in.mad, request, sizeof(in.mad));
+	if (origin) {
+		op_mod = MAD_HAS_ORIGIN | FIELD_PREP(MAD_SKIP_M_KEY, origin->skip_m_key) |
+			 FIELD_PREP(MAD_SKIP_B_KEY, origin->skip_b_key);
+		in_mod |= FIELD_PREP(MAD_REMOTE_LID, origin->remote_lid);
+		in.qpn = cpu_to_be32(origin->qpn);
+		in.remote_qpn = cpu_to_be32(origin->remote_qpn);
+		in.service_level = FIELD_PREP(ORIGIN_SERVICE_LEVEL, origin->service_level);
+		in.source = FIELD_PREP(ORIGIN_GLOBAL, origin->global) | origin->path_bits;
+		in.pkey_index = cpu_to_be16(origin->pkey_index);
+		if (origin->grh)
+			memcpy(in.grh, origin->grh, sizeof(in.grh));
+	}
+	return mlx4_run(core, MLX4_OP_MAD_IFC, .op_mod = op_mod, .in_mod = in_mod,
+			.in = MLX4_BOX(in), .out = MLX4_BOX_FOR(response, MLX4_MAD_SIZE));
+}
+
+#define NODE_SET_NAME		1
+
+int mlx4_fw_set_node_name(struct mlx4_core *core, const char *name)
+{
+	return mlx4_run(core, MLX4_OP_SET_NODE, .policy = MLX4_CMD_QUIET, .in_mod = NODE_SET_NAME,
+			.in = MLX4_BOX_FOR(name, MLX4_NODE_NAME_SIZE));
+}
+
+struct typed_gid {
+	struct in6_addr gid;
+	u8 reserved_10[10];
+	u8 ipv6;
+	u8 version;
+#define GID_ROCE_V2		2
+	u8 reserved_1c[4];
+};
+
+MLX4_SIZE(typed_gid, MLX4_MAILBOX_SIZE / MLX4_GID_TABLE_SIZE);
+
+static void typed_gids_encode(void *mailbox, const void *source)
+{
+	const struct mlx4_gid *gids = source;
+	struct typed_gid *in = mailbox;
+
+	for (unsigned int i = 0; i < MLX4_GID_TABLE_SIZE; i++) {
+		memcpy(&in[i].gid, gids[i].raw, MLX4_GID_SIZE);
+		if (!gids[i].roce_v2)
+			continue;
+		in[i].version = GID_ROCE_V2;
+		in[i].ipv6 = !ipv6_addr_v4mapped(&in[i].gid);
+	}
+}
+
+static void gids_encode(void *mailbox, const void *source)
+{
+	const struct mlx4_gid *gids = source;
+	u8 (*in)[MLX4_GID_SIZE] = mailbox;
+
+	for (unsigned int i = 0; i < MLX4_GID_TABLE_SIZE; i++)
+		memcpy(in[i], gids[i].raw, MLX4_GID_SIZE);
+}
+
+int mlx4_fw_set_gids(struct mlx4_core *core, u8 port, const struct mlx4_gid *gids)
+{
+	bool typed = core->fw_caps.roce_v2;
+	enum mlx4_eth_port_part part = typed ? MLX4_ETH_PORT_TYPED_GIDS : MLX4_ETH_PORT_GIDS;
+
+	return mlx4_run(core, MLX4_OP_SET_PORT, .op_mod = SET_PORT_ETH,
+			.in_mod = FIELD_PREP(SET_PORT_PART, part) | port,
+			.in = MLX4_BOX_FOR(gids, MLX4_MAILBOX_SIZE),
+			.encode = typed ? typed_gids_encode : gids_encode);
+}
+
+#define MAP_PORTS_SET		1
+
+int mlx4_fw_map_ports(struct mlx4_core *core, const u8 *stand_ins)
+{
+	__be32 in[MLX4_MAX_PORTS] = { cpu_to_be32(stand_ins[0]), cpu_to_be32(stand_ins[1]) };
+
+	return mlx4_run(core, MLX4_OP_MAP_PORTS, .op_mod = MAP_PORTS_SET, .in = MLX4_BOX(in));
+}
+
+#define DIAGNOSE_TRANSPORT	2
+
+static void counters_decode(const void *mailbox, void *values)
+{
+	be32_to_cpu_array(values, mailbox, MLX4_TRANSPORT_COUNTERS);
+}
+
+int mlx4_fw_transport_counters(struct mlx4_core *core, u8 port, u32 *values)
+{
+	return mlx4_run(core, MLX4_OP_DIAGNOSTICS, .op_mod = DIAGNOSE_TRANSPORT, .in_mod = port,
+			.out = MLX4_BOX_FOR(values, MLX4_TRANSPORT_COUNTERS * sizeof(u32)),
+			.decode = counters_decode);
+}
+
+struct membership_rule {
+	struct mlx4_rule_header header;
+	struct mlx4_match_header match;
+	u8 reserved_14[12];
+	u8 gid[MLX4_GID_SIZE];
+	u8 gid_mask[MLX4_GID_SIZE];
+};
+
+MLX4_SIZE(membership_rule, 0x40);
+
+static struct mlx4_match_header match_header(u16 id, size_t size)
+{
+	return (struct mlx4_match_header){ .words = size / sizeof(u32), .id = cpu_to_be16(id) };
+}
+
+static int attach(struct mlx4_core *core, const void *rule, size_t size, u64 *id)
+{
+	return mlx4_fw_attach_rule_box(core, rule, size, MLX4_CMD_REPORT, id);
+}
+
+int mlx4_fw_attach_membership(struct mlx4_core *core, struct mlx4_membership *membership)
+{
+	struct membership_rule in = {
+		.header.priority = cpu_to_be16(RULE_PRIORITY_NETDEV),
+		.header.flags = FIELD_PREP(RULE_ALLOW_LOOPBACK, !membership->drop_own),
+		.header.port = membership->port,
+		.header.qpn = cpu_to_be32(membership->qpn),
+		.match = match_header(MATCH_INFINIBAND, sizeof(in) - sizeof(in.header)),
+	};
+
+	memcpy(in.gid, membership->gid, sizeof(in.gid));
+	memset(in.gid_mask, 0xff, sizeof(in.gid_mask));
+	return attach(core, &in, sizeof(in), &membership->rule);
+}
+
+/* These three give where the next match goes. */
+static void *match_ethernet(struct mlx4_ethernet_match *match, const struct mlx4_flow *flow)
+{
+	match->header = match_header(MATCH_ETHERNET, sizeof(*match));
+	memcpy(match->destination, flow->value.destination, ETH_ALEN);
+	memcpy(match->destination_mask, flow->mask.destination, ETH_ALEN);
+	match->source_type_and_vlan.vlan_tci = flow->value.vlan_tci;
+	match->source_type_and_vlan.vlan_tci_mask = flow->mask.vlan_tci;
+	return match + 1;
+}
+
+static void *match_ipv4(struct mlx4_pair_match *match, const struct mlx4_flow *flow)
+{
+	*match = (struct mlx4_pair_match) {
+		.header = match_header(MATCH_IPV4, sizeof(*match)),
+		.values_and_masks = {
+			flow->value.destination_ip, flow->mask.destination_ip,
+			flow->value.source_ip, flow->mask.source_ip,
+		},
+	};
+	return match + 1;
+}
+
+static __be32 widen(__be16 port)
+{
+	return cpu_to_be32(be16_to_cpu(port));
+}
+
+static void *match_ports(struct mlx4_pair_match *match, const struct mlx4_flow *flow)
+{
+	*match = (struct mlx4_pair_match) {
+		.header = match_header(flow->protocol == IPPROTO_TCP ? MATCH_TCP : MATCH_UDP,
+				       sizeof(*match)),
+		.values_and_masks = {
+			widen(flow->value.destination_port), widen(flow->mask.destination_port),
+			widen(flow->value.source_port), widen(flow->mask.source_port),
+		},
+	};
+	return match + 1;
+}
+
+int mlx4_fw_attach_flow(struct mlx4_core *core, u8 port, const struct mlx4_flow *flow, u64 *id)
+{
+	struct mlx4_rule_box in = {
+		.header.priority = cpu_to_be16(RULE_PRIORITY_PROGRAMS + flow->priority),
+		.header.type = flow->kind,
+		.header.port = port,
+		.header.qpn = cpu_to_be32(flow->qpn),
+	};
+	void *start = &in, *end = start + sizeof(in.header);
+
+	if (flow->ethernet)
+		end = match_ethernet(end, flow);
+	if (flow->ipv4)
+		end = match_ipv4(end, flow);
+	if (flow->protocol)
+		end = match_ports(end, flow);
+	return attach(core, &in, end - start, id);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The typed functions for the commands that only RDMA sends. */
+#ifndef MLX4_FW_RDMA_H
+#define MLX4_FW_RDMA_H
+
+#include <linux/mlx4/rdma.h>
+#include <linux/mlx4/verbs.h>
+
+#include "fw.h"
+
+/* caps.c, hca.c and port.c */
+
+struct mlx4_fw_clock {
+	bool present;
+	bool for_programs;	/* its page holds nothing else */
+};
+
+/* Gives the part of @caps that does not depend on how the card was started. */
+int mlx4_fw_query_rdma_caps(struct mlx4_core *core, struct mlx4_rdma_caps *caps,
+			    struct mlx4_fw_clock *clock);
+int mlx4_fw_set_roce_udp_port(struct mlx4_core *core, u16 udp_port);
+int mlx4_fw_set_any_rx_port(struct mlx4_core *core, bool any);
+int mlx4_fw_query_clock_rate(struct mlx4_core *core, u16 *mhz);
+int mlx4_fw_set_ib_port_caps(struct mlx4_core *core, u8 port, u32 capabilities,
+			     bool clear_bad_qkeys);
+
+/* key.c */
+
+int mlx4_fw_create_mpt(struct mlx4_core *core, u32 index, const struct mlx4_key_attr *attr);
+/* A teardown, unless it gives -EBUSY. */
+int mlx4_fw_withdraw_mpt(struct mlx4_core *core, u32 index);
+
+/* rdma.c */
+
+int mlx4_fw_answer_mad(struct mlx4_core *core, u8 port, const struct mlx4_mad_origin *origin,
+		       const void *request, void *response);
+int mlx4_fw_set_node_name(struct mlx4_core *core, const char *name);
+int mlx4_fw_set_gids(struct mlx4_core *core, u8 port, const struct mlx4_gid *gids);
+int mlx4_fw_map_ports(struct mlx4_core *core, const u8 *stand_ins);
+int mlx4_fw_transport_counters(struct mlx4_core *core, u8 port, u32 *values);
+int mlx4_fw_attach_membership(struct mlx4_core *core, struct mlx4_membership *membership);
+int mlx4_fw_attach_flow(struct mlx4_core *core, u8 port, const struct mlx4_flow *flow, u64 *id);
+
+/* verbs.c */
+
+int mlx4_fw_resize_cq(struct mlx4_core *core, u32 cqn, u32 entries, const struct mlx4_mtt *mtt);
+int mlx4_fw_create_srq(struct mlx4_core *core, u32 srqn, const struct mlx4_srq_attr *attr);
+void mlx4_fw_destroy_srq(struct mlx4_core *core, u32 srqn);
+int mlx4_fw_arm_srq(struct mlx4_core *core, u32 srqn, u16 limit);
+int mlx4_fw_query_srq(struct mlx4_core *core, u32 srqn, u16 *limit);
+int mlx4_fw_change_qp(struct mlx4_core *core, u32 qpn, const struct mlx4_qp_setup *setup,
+		      const struct mlx4_qp_change *change);
+int mlx4_fw_query_qp(struct mlx4_core *core, u32 qpn, struct mlx4_qp_values *values);
+
+#endif

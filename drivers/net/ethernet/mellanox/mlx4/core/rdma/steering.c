@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Multicast groups of datagram QPs, and the flow rules of programs. */
+#include "../core.h"
+#include "../fw/rdma.h"
+
+static struct mlx4_group_key group_key(const struct mlx4_membership *membership)
+{
+	struct mlx4_group_key key = { .protocol = MLX4_GROUP_IB };
+
+	memcpy(key.gid, membership->gid, sizeof(key.gid));
+	return key;
+}
+
+static u32 member(const struct mlx4_membership *membership)
+{
+	return membership->qpn | (membership->drop_own ? MLX4_GROUP_DROP_OWN : 0);
+}
+
+int mlx4_membership_add(struct mlx4_card *card, struct mlx4_membership *membership)
+{
+	struct mlx4_group_key key = group_key(membership);
+	struct mlx4_core *core = to_core(card);
+
+	if (core->profile.steering == MLX4_STEERING_MANAGED)
+		return mlx4_fw_attach_membership(core, membership);
+	return mlx4_group_join(core, &key, member(membership));
+}
+EXPORT_SYMBOL_GPL(mlx4_membership_add);
+
+void mlx4_membership_del(struct mlx4_card *card, const struct mlx4_membership *membership)
+{
+	struct mlx4_group_key key = group_key(membership);
+	struct mlx4_core *core = to_core(card);
+
+	if (core->profile.steering == MLX4_STEERING_MANAGED)
+		mlx4_fw_detach_rule(core, membership->rule);
+	else
+		mlx4_group_leave(core, &key, member(membership));
+}
+EXPORT_SYMBOL_GPL(mlx4_membership_del);
+
+int mlx4_flow_add(struct mlx4_port *port, const struct mlx4_flow *flow, u64 *rule)
+{
+	return mlx4_fw_attach_flow(to_core(port->card), port->number, flow, rule);
+}
+EXPORT_SYMBOL_GPL(mlx4_flow_add);
+
+void mlx4_flow_del(struct mlx4_card *card, u64 rule)
+{
+	mlx4_fw_detach_rule(to_core(card), rule);
+}
+EXPORT_SYMBOL_GPL(mlx4_flow_del);
