@@ -263,9 +263,11 @@ enum cx_status cx_resize_cq(struct cx_card *card, struct cx_command *cmd)
 	status = cx_entries_open(card, &resized, log_size, &card->hca.cqe, false);
 	if (status)
 		return status;
-	for (u32 i = 0; i < size; i++)
-		cx_entry_write(card, &resized, &card->hca.cqe, size, cq->producer - i,
-			       (u8[CX_ENTRY_SIZE]){ [CQE_OPCODE] = CX_RING_FILL & 0x7f });
+	for (u32 i = 0; i < size; i++) {
+		u8 stale[CX_ENTRY_SIZE] = { [CQE_OPCODE] = CX_RING_FILL & 0x7f };
+
+		cx_entry_write(card, &resized, &card->hca.cqe, size, cq->producer - i, stale);
+	}
 
 	cx_entry_write(card, &cq->object, &card->hca.cqe, cq->size, cq->producer++, last);
 	cq->solicited_end++;

@@ -161,9 +161,9 @@ static enum cx_syndrome finish_lrh(struct cx_card *card, struct cx_qp *qp, const
 				   struct cx_address *address)
 {
 	u32 flags = get32(wqe->bytes + WQE_MLX_FLAGS);
+	bool lane_15 = address->vl == CX_MANAGEMENT_LANE;
 
-	if (get16(wqe->bytes + WQE_MLX_DLID) != address->dlid ||
-	    !(flags & MLX_LANE_15) == (address->vl == CX_MANAGEMENT_LANE))
+	if (get16(wqe->bytes + WQE_MLX_DLID) != address->dlid || !(flags & MLX_LANE_15) == lane_15)
 		return cx_wqe_invalid(card, qp, "an LRH that disagrees, for LID", address->dlid);
 	if (!(flags & MLX_KEEP_SLID))
 		address->slid = cx_subnet_source_lid(qp->port, address->slid);
@@ -185,8 +185,7 @@ enum cx_syndrome cx_send_prebuilt(struct cx_card *card, struct cx_qp *qp, const 
 	if (syndrome)
 		return syndrome;
 	if (!cx_fabric_decode(card, &packet, card->message, len, ethernet) || packet.end != len)
-		return cx_wqe_invalid(card, qp, "not a whole packet with room for an ICRC, of length",
-				      len);
+		return cx_wqe_invalid(card, qp, "no whole packet and ICRC, of length", len);
 	if (!ethernet && finish_lrh(card, qp, wqe, &packet.address))
 		return CX_OPERATION_ERROR;
 	/* The QP's mode decides which bytes the ICRC leaves out. */

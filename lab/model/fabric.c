@@ -26,13 +26,14 @@ static bool has_link_address(const struct cx_port *port, const struct cx_address
 
 static bool has_gid(const struct cx_port *port, const struct cx_address *address)
 {
+	bool v2 = address->framing == CX_ROCE_V2;
+
 	if (address->framing == CX_INFINIBAND)
 		return !address->global || cx_subnet_has_gid(port, address->dgid);
 	for (u32 slot = 0; slot < CX_TABLE_ENTRIES; slot++) {
 		const struct cx_gid *gid = &port->state.gids[slot];
 
-		if (gid->valid && gid->v2 == (address->framing == CX_ROCE_V2) &&
-		    !memcmp(gid->bytes, address->dgid, CX_GID_SIZE))
+		if (gid->valid && gid->v2 == v2 && !memcmp(gid->bytes, address->dgid, CX_GID_SIZE))
 			return true;
 	}
 	return false;
@@ -46,7 +47,9 @@ static void drop(struct cx_port *port, enum cx_drop cause)
 /* QP0 and QP1 of each port lie at the base that CONF_SPECIAL_QP gave. A bond has only port 1's. */
 static u32 special_qpn(const struct cx_card *card, const struct cx_port *port, u32 qpn)
 {
-	return card->hca.special_qps + 2 * qpn + (card->hca.any_port_receives ? 0 : port->number - 1);
+	u32 number = card->hca.any_port_receives ? 1 : port->number;
+
+	return card->hca.special_qps + 2 * qpn + number - 1;
 }
 
 static struct cx_qp *receiving_qp(struct cx_card *card, const struct cx_port *port, u32 qpn)

@@ -18,8 +18,8 @@ static enum cx_status open_translation(struct cx_card *card, struct cx_mpt *mpt)
 	if (cx_mpt_status(entry) == MPT_FREE)
 		return cx_ring_reserve(card, &mpt->object, mtt, get32(entry + MPT_MTT_ENTRIES));
 	if (shift < CX_MIN_PAGE_SHIFT || shift > CX_MAX_PAGE_SHIFT || length >= BIT(63))
-		return cx_violation(card, RULE_BAD_PARAMETER, "%#llx bytes in pages of 2^%u", length,
-				    shift);
+		return cx_violation(card, RULE_BAD_PARAMETER, "%#llx bytes in pages of 2^%u",
+				    length, shift);
 	return cx_ring_load(card, &mpt->object, mtt, shift,
 			    length ? get64(entry + MPT_START) % BIT(shift) + length : 0);
 }

@@ -93,7 +93,8 @@ static enum cx_syndrome register_fast(struct cx_card *card, struct cx_qp *qp, co
 			    grant.key);
 		return CX_BIND_ERROR;
 	}
-	if (cx_mpt_status(mpt->object.context) != MPT_FREE || !load_pages(card, qp, mpt, &grant, wqe))
+	if (cx_mpt_status(mpt->object.context) != MPT_FREE ||
+	    !load_pages(card, qp, mpt, &grant, wqe))
 		return CX_BIND_ERROR;
 	validate(card, mpt, &grant, 0);
 	return CX_SUCCESS;
@@ -119,7 +120,8 @@ static enum cx_syndrome bind(struct cx_card *card, struct cx_qp *qp, const u8 *w
 
 	if (!window || cx_mpt_field(window, MPT_FLAGS) & MPT_REGION ||
 	    !(cx_mpt_field(window, MPT_QPN) & MPT_TIED_TO_QP) == type_2 ||
-	    (type_2 ? cx_mpt_status(window->object.context) != MPT_FREE : flags & BIND_ZERO_BASED) ||
+	    (type_2 && cx_mpt_status(window->object.context) != MPT_FREE) ||
+	    (!type_2 && flags & BIND_ZERO_BASED) ||
 	    ((grant.len || type_2) && !cx_key_permits(card, qp, &within)))
 		return CX_BIND_ERROR;
 	cx_mpt_unbind(window);

@@ -79,6 +79,7 @@ static void describe_recent_features(u8 *caps)
 	put32(caps + 0xa8, 64);				/* first QP of high-rate steering */
 	put32(caps + 0xac, 254);			/* and their number */
 	put32(caps + 0xb0, 1);				/* MAD_DEMUX */
+	caps[0xc1] = 0x80;				/* programs may map the clock */
 	put16(caps + 0xcc, 1024);			/* rate limits: number, */
 	put16(caps + 0xd0, 0xc028);			/* highest */
 	put16(caps + 0xd2, 0x4200);			/* and lowest */

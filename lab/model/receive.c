@@ -63,7 +63,7 @@ static bool is_well_ended(struct cx_card *card, const struct cx_qp *qp,
 		if (segment.key == CX_PADDING_KEY && !segment.len)
 			break;
 		if (segment.key == CX_PADDING_KEY || !segment.len) {
-			cx_qp_blame(card, qp, RULE_RECEIVE_LIST, "a segment of %u bytes with key %#x",
+			cx_qp_blame(card, qp, RULE_RECEIVE_LIST, "a segment of %u bytes, key %#x",
 				    segment.len, segment.key);
 			return false;
 		}
@@ -138,7 +138,8 @@ void cx_receive_flush(struct cx_card *card, struct cx_qp *qp)
 }
 
 static enum cx_syndrome scatter(struct cx_card *card, struct cx_qp *qp,
-				const struct cx_buffer *buffer, const u8 *data, u32 len, u32 fcs_len)
+				const struct cx_buffer *buffer, const u8 *data, u32 len,
+				u32 fcs_len)
 {
 	struct cx_list list = cx_buffer_list(buffer);
 	enum cx_syndrome syndrome;

@@ -260,10 +260,12 @@ static u8 find_srq(struct request *request)
 
 static bool is_well_formed(const struct cx_qp *qp, const struct cx_rdma_packet *packet)
 {
+	const struct cx_responder *responder = &qp->responder;
+	bool writes = packet->operation == CX_OP_WRITE;
 	u32 mtu = cx_path_mtu(qp);
 
-	if (packet->traits & CX_FIRST ? qp->responder.in_message :
-	    !qp->responder.in_message || qp->responder.writing != (packet->operation == CX_OP_WRITE))
+	if (packet->traits & CX_FIRST ? responder->in_message :
+					!responder->in_message || responder->writing != writes)
 		return false;
 	if (packet->operation > CX_OP_WRITE)
 		return !packet->len && qp->service != CX_SERVICE_UC;
@@ -305,7 +307,8 @@ static void refuse(const struct request *request, u8 nak)
 							     CX_DIAG_INVALID_REQUESTS);
 	if (!request->reported)
 		cx_object_event(card, &qp->object, nak == CX_NAK_ACCESS ? CX_EVENT_ACCESS_ERROR :
-				nak == CX_NAK_INVALID ? CX_EVENT_INVALID_REQUEST : CX_EVENT_QP_FATAL);
+				nak == CX_NAK_INVALID ? CX_EVENT_INVALID_REQUEST :
+				CX_EVENT_QP_FATAL);
 	cx_qp_fail(card, qp);
 }
 

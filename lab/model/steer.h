@@ -47,7 +47,7 @@ struct cx_steering_ops {
 	/* Adds the QPs that take what nobody asked for. */
 	void (*match_default)(struct cx_card *card, struct cx_port *port, enum cx_cast cast,
 			      struct cx_targets *targets);
-	/* Adds the members of an RDMA multicast group, but for a sender that is not to hear itself. */
+	/* Adds the members of an RDMA group, but for a sender that is not to hear itself. */
 	void (*match_group)(struct cx_card *card, struct cx_port *port, const u8 *gid, u32 sender,
 			    struct cx_targets *targets);
 	void (*each_claim)(struct cx_card *card, struct cx_port *port,

@@ -60,6 +60,9 @@ def fitted(job: Job) -> Job:
         return replace(job, machine="assorted", cards=job.cards or ASSORTED)
     if any(target.startswith("test_port_types") for target in job.targets):
         return replace(job, machine="vpi", cards=(f"model={job.profile},port1=vpi,port2=vpi",))
+    if any(target.startswith("test_rdma") for target in job.targets):
+        card = f"model={job.profile},timing={job.timing}" + ",steering=a0" * (job.steering == "a0")
+        return replace(job, machine="rdma", cards=(card, f"{card},port1=ib,port2=ib"))
     if any(target.startswith("test_shutdown") for target in job.targets):
         return replace(job, machine="traced")
     if "test_sriov_options.py" in " ".join(job.targets):
@@ -129,6 +132,19 @@ def _sriov() -> Iterator[tuple[str, list[Job]]]:
     yield "sriov-nested", [replace(ours, tests="sriov_nested", vf_driver=vf) for vf in DRIVERS]
 
 
+def _rdma() -> Iterator[tuple[str, list[Job]]]:
+    for driver in reversed(DRIVERS):
+        base = Job(marks="", driver=driver)
+        yield f"rdma-{driver}", [
+            replace(base, tests="rdma_infiniband rdma"), replace(base, tests="rdma_programs"),
+            replace(base, tests="rdma_ethernet", steering="dmfs-1")]
+        yield f"rdma-setups-{driver}", [
+            replace(base, tests="rdma", kernel="7.3", profile="cx3", dma="iommu", timing="real"),
+            replace(base, tests="rdma", profile="cx2", steering="a0"),
+            replace(base, tests="rdma_programs", kernel="7.3", dma="iommu", steering="dmfs-1")]
+        yield f"rdma-core-{driver}", [replace(base, tests="rdma_core", steering="dmfs-1")]
+
+
 def _parts() -> Iterator[tuple[str, list[Job]]]:
     for driver, kernel in itertools.product(reversed(DRIVERS), KERNELS[:2]):
         yield f"{driver}-{kernel}", _everything(Job(driver=driver, kernel=kernel))
@@ -151,6 +167,7 @@ def _parts() -> Iterator[tuple[str, list[Job]]]:
             for model, numbers in (("cx3", CX3_IDS), ("cx2", CX2_IDS))]
 
     yield from _sriov()
+    yield from _rdma()
 
     sweep = Job("faults", "slow", kernel="debug")
     yield "faults-port", [replace(sweep, keywords="port_up")]

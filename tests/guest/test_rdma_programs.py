@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's RDMA programs, and a user in the kernel, from one port to the other."""
+
+import os
+from pathlib import Path
+
+import pytest
+from rig.rdma import needs_roce_v2, output_of, over, start
+from rig.system import eventually, run, write
+
+pytest_plugins = ["rig.rdma"]
+pytestmark = [pytest.mark.machine("rdma"), pytest.mark.slow]
+
+TCP_PORT, CM_PORT = 18515, 7174
+EACH_KIND = "v1", pytest.param("v2-ipv4", marks=needs_roce_v2), "infiniband"
+NVME_TARGET = Path("/sys/kernel/config/nvmet")
+
+
+def run_both(undo, link, command, listening, server_words, client_words):
+    """Return what the two programs print. The cable must have carried packets."""
+    with link.near.card.counting() as rise:
+        server = start(undo, f"{command} {server_words}")
+        eventually(lambda: listening() or server.poll() is not None)
+        outputs = output_of(start(undo, f"{command} {client_words}")) + output_of(server)
+    assert rise["port1_tx_frames"] >= 10
+    return outputs
+
+
+def meet_by_tcp(undo, link, command, gid_option):
+    def words(side):
+        return f"-d {side.device} -i {side.port} {gid_option} {side.gid_index}"
+
+    return run_both(undo, link, f"{command} -p {TCP_PORT}",
+                    lambda: bool(run(f"ss -Hltn sport = {TCP_PORT}")),
+                    words(link.far), f"{words(link.near)} 127.0.0.1")
+
+
+@pytest.mark.parametrize("kind", ["rc", "uc", "ud", "srq", "xsrq"])
+@over(*EACH_KIND)
+def test_pingpong(link, undo, kind):
+    check = "" if kind == "xsrq" else "-c"
+    output = meet_by_tcp(undo, link, f"ibv_{kind}_pingpong -e -n 40 {check}", "-g")
+    assert "invalid data" not in output
+
+
+@pytest.mark.parametrize("name", ["send_bw", "write_bw", "read_bw", "atomic_bw", "write_lat"])
+@over(*EACH_KIND[1:])
+def test_perftest(link, undo, name):
+    assert "#iterations" in meet_by_tcp(undo, link, f"ib_{name} --iters 20 --CPU-freq", "-x")
+
+
+@pytest.fixture
+def addresses(request, link, undo):
+    """The two ends' addresses, with the connection manager set to the link's version of RoCE."""
+    version = "RoCE v2" if "v2" in request.node.callspec.params["link"] else "IB/RoCE v1"
+    settings = Path("/sys/kernel/config/rdma_cm", link.near.device)
+    settings.mkdir()
+    undo.callback(settings.rmdir)
+    for side in link:
+        write(settings / f"ports/{side.port}/default_roce_mode", version)
+    return [side.address + f"%{side.interface}" * (":" in side.address) for side in link]
+
+
+def cm_listens():
+    return "LISTEN" in run("rdma resource show cm_id")
+
+
+@pytest.mark.smoke
+@over("v1", "v1-vlan", *(pytest.param(name, marks=needs_roce_v2)
+                         for name in ("v2-ipv4", "v2-ipv6", "v2-vlan")))
+def test_rping(link, undo, addresses):
+    near, far = addresses
+    towards = far.replace(link.far.interface, link.near.interface)
+    output = run_both(undo, link, f"rping -V -v -C 5 -S 3000 -p {CM_PORT}", cm_listens,
+                      f"-s -a {far}", f"-c -I {near} -a {towards}")
+    assert output.count("rdma-ping-4") == 2
+
+
+@over(*EACH_KIND[:2])
+def test_ucmatose(link, undo, addresses):
+    near, far = addresses
+    output = run_both(undo, link, f"ucmatose -c 3 -p {CM_PORT}", cm_listens, f"-b {far}",
+                      f"-b {near} -s {far}")
+    assert output.count("data transfers complete") == 2
+
+
+@over("v1")
+def test_multicast(link, undo, addresses):
+    """The sender waits a few seconds after joining, and is run again if that was not enough."""
+    near, far = addresses
+    receiver = start(undo, f"mckey -m 239.1.2.3 -b {far}")
+    eventually(lambda: bool(output_of(start(undo, f"mckey -s -m 239.1.2.3 -b {near}")))
+               and receiver.poll() is not None)
+    assert "data transfers complete" in output_of(receiver)
+
+
+def export_disk(undo, backing, address):
+    subsystem, port = NVME_TARGET / "subsystems/disk", NVME_TARGET / "ports/1"
+    for directory in subsystem, subsystem / "namespaces/1", port:
+        directory.mkdir()
+        undo.callback(directory.rmdir)
+    write(subsystem / "attr_allow_any_host", 1)
+    for name, value in ("device_path", backing), ("buffered_io", 1), ("enable", 1):
+        write(subsystem / "namespaces/1" / name, value)
+    for name, value in dict(trtype="rdma", adrfam="ipv4", traddr=address, trsvcid=4420).items():
+        write(port / f"addr_{name}", value)
+    (port / "subsystems/disk").symlink_to(subsystem)
+    undo.callback((port / "subsystems/disk").unlink)
+
+
+@over(*EACH_KIND[:2])
+def test_nvme_over_rdma(link, undo, addresses, dice):
+    """Kernel QPs, with fast registration, remote invalidation and draining."""
+    near, far = addresses
+    backing, disk = Path("/dev/shm/disk"), Path("/dev/nvme0n1")
+    old, new = dice.randbytes(1 << 20), dice.randbytes(1 << 20)
+    backing.write_bytes(old)
+    run("modprobe --all nvme-rdma nvmet-rdma")
+    export_disk(undo, backing, far)
+    with link.near.card.counting() as rise:
+        write("/dev/nvme-fabrics", f"transport=rdma,traddr={far},host_traddr={near},trsvcid=4420,"
+              "nqn=disk,queue_size=16,nr_io_queues=2,keep_alive_tmo=120")
+        undo.callback(write, "/sys/class/nvme/nvme0/delete_controller", 1)
+        eventually(disk.exists)
+        assert disk.read_bytes() == old
+        with disk.open("r+b") as opened:
+            opened.write(new)
+            opened.flush()
+            os.fsync(opened.fileno())
+    assert backing.read_bytes() == new
+    assert min(rise["port1_tx_bytes"], rise["port2_tx_bytes"]) > len(new)
