@@ -259,6 +259,7 @@ enum cx_status cx_init2rtr_qp(struct cx_card *card, struct cx_command *cmd)
 		return CX_BAD_PARAMETER;
 	if (sets_stripping)
 		copy_bits(context, given, QPC_PARAMS3, 1, QPC_KEEP_VLAN >> 24);
+	copy_bits(context, given, QPC_PORT_FLAGS, 1, QPC_PHYSICAL_PORT);
 	if (qp->service == CX_SERVICE_MLX && (given[QPC_LINK_TYPE] & 7) == QPC_LINK_ETHERNET) {
 		status = take_ethernet_path(card, qp, context, given);
 	} else {

@@ -83,10 +83,14 @@ static enum cx_drop steer(struct cx_card *card, struct cx_port *port,
 	targets->count = 0;
 	if (cause != CX_DROPS)
 		return cause;
-	if (cast_of(packet) == CX_MULTICAST && port->state.mcast_filter_on &&
-	    !cx_map_get(&port->state.mcast_filter, packet->destination))
-		return CX_DROP_MCAST_FILTER;
 	cx_steering(card)->match(card, port, packet, targets);
+	/* A raw QP's flow rule brings it a group that the Ethernet driver knows nothing of. */
+	if (cast_of(packet) == CX_MULTICAST && port->state.mcast_filter_on &&
+	    !cx_map_get(&port->state.mcast_filter, packet->destination) &&
+	    !(card->hca.steering == CX_STEER_DMFS && targets->count)) {
+		targets->count = 0;
+		return CX_DROP_MCAST_FILTER;
+	}
 	if (!targets->count)
 		cx_steering(card)->match_default(card, port, cast_of(packet), targets);
 	return targets->count ? CX_DROPS : CX_DROP_NO_RULE;

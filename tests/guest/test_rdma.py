@@ -18,7 +18,7 @@ from rig.setup import needs_recent_firmware
 from rig.system import PATIENCE, eventually, read
 
 pytest_plugins = ["rig.rdma"]
-pytestmark = [pytest.mark.machine("rdma"), pytest.mark.slow]
+pytestmark = pytest.mark.machine("rdma")
 
 
 @pytest.mark.smoke

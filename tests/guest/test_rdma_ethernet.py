@@ -23,7 +23,7 @@ from rig.setup import STEERING, needs_recent_firmware, only
 from rig.system import PATIENCE, eventually, read, run
 
 pytest_plugins = ["rig.rdma"]
-pytestmark = [pytest.mark.machine("rdma"), pytest.mark.slow]
+pytestmark = pytest.mark.machine("rdma")
 
 needs_flow_rules = only(STEERING.startswith("dmfs"), "needs device-managed steering")
 
@@ -128,11 +128,12 @@ def test_rss_spreads_flows_by_their_hash(ends, undo):
         queue.modify(WQAttr(attr_mask=e.IBV_WQ_ATTR_STATE, wq_state=e.IBV_WQS_RDY))
     fields = (e.IBV_RX_HASH_SRC_IPV4 | e.IBV_RX_HASH_DST_IPV4 | e.IBV_RX_HASH_SRC_PORT_UDP
               | e.IBV_RX_HASH_DST_PORT_UDP)
-    rss = QP(far.context, QPInitAttrEx(
-        e.IBV_QPT_RAW_PACKET, pd=far.pd,
-        comp_mask=e.IBV_QP_INIT_ATTR_PD | e.IBV_QP_INIT_ATTR_RX_HASH | e.IBV_QP_INIT_ATTR_IND_TABLE,
-        hash_conf=RxHashConf(e.IBV_RX_HASH_FUNC_TOEPLITZ, len(RSS_KEY), list(RSS_KEY), fields),
-        ind_table=RwqIndTable(far.context, RwqIndTableInitAttr(2, queues))))
+    hashing = RxHashConf(e.IBV_RX_HASH_FUNC_TOEPLITZ, len(RSS_KEY), list(RSS_KEY), fields)
+    table = undo.enter_context(RwqIndTable(far.context, RwqIndTableInitAttr(2, queues)))
+    rss = undo.enter_context(QP(far.context, QPInitAttrEx(
+        e.IBV_QPT_RAW_PACKET, pd=far.pd, hash_conf=hashing, ind_table=table,
+        comp_mask=e.IBV_QP_INIT_ATTR_PD | e.IBV_QP_INIT_ATTR_RX_HASH
+        | e.IBV_QP_INIT_ATTR_IND_TABLE)))
     rss.modify(QPAttr(e.IBV_QPS_INIT, port_num=2), e.IBV_QP_STATE | e.IBV_QP_PORT)
     rss.modify(QPAttr(e.IBV_QPS_RTR), e.IBV_QP_STATE)
     steer(undo, rss)
@@ -182,7 +183,8 @@ def test_a_bond_moves_roce_to_the_port_that_is_up(fabric, undo):
     ip(*(f"link set {name} master bond" for name in names.values()),
        "address add 10.0.0.1/24 dev bond",
        "neighbour add 10.0.0.254 lladdr 02:00:00:00:00:fe dev bond")
-    eventually(lambda: len(list(card.sysfs.glob("infiniband/*/ports/*"))), 1)
+    # A new device with one port takes the old one's place. The other card has two.
+    eventually(lambda: len(run("rdma link show").splitlines()), 3)
     wait_until_active(card, [1])
     device = device_of(card)
     eventually(lambda: bool(find_gid(device, 1, "bond", "10.0.0.1", 1)))

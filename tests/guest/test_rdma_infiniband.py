@@ -14,7 +14,7 @@ from rig.rdma_verbs import SEND, WRITE, connect, transfer
 from rig.system import PATIENCE, eventually, read, run, write
 
 pytest_plugins = ["rig.rdma"]
-pytestmark = [pytest.mark.machine("rdma"), pytest.mark.slow, over("infiniband")]
+pytestmark = [pytest.mark.machine("rdma"), over("infiniband")]
 
 
 def tool(side, name, words=""):

@@ -9,7 +9,7 @@ from rig.rdma import needs_roce_v2, output_of, over, start
 from rig.system import eventually, run, write
 
 pytest_plugins = ["rig.rdma"]
-pytestmark = [pytest.mark.machine("rdma"), pytest.mark.slow]
+pytestmark = pytest.mark.machine("rdma")
 
 TCP_PORT, CM_PORT = 18515, 7174
 EACH_KIND = "v1", pytest.param("v2-ipv4", marks=needs_roce_v2), "infiniband"

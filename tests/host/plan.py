@@ -86,6 +86,7 @@ QUICK = [fitted(job) for job in (
     Job("faults restart reconfigure dcb unload", keywords=ON_DEBUG, kernel="debug"),
     Job(DATA_PATH, kernel="7.3", dma="swiotlb"),
     Job("probe parameters configfs", dma="iommu"),
+    Job("rdma_programs rdma_ethernet rdma_infiniband rdma", "smoke"),
     Job("faults restart", keywords=f"not ({ON_DEBUG})", kernel="7.3"),
     Job("filters link ethtool counters", cpus=4),
     Job("cards", kernel="7.3"),

@@ -286,3 +286,26 @@ TEST(static_high_rate_steering_takes_only_addresses)
 	CHECK_EQ(attach_flow(0x5000, 64, 0), 0);
 	CHECK_EQ(attach_flow(0x2000, 65, 53), 4);
 }
+
+TEST(a_flow_rule_overrides_the_multicast_filter)
+{
+	start_flow_steering(0);
+	CHECK_EQ(command(SET_MCAST_FLTR, 2, 1, 0), 0);
+	CHECK_EQ(attach_flow(0x5000, 64, 0), 0);
+	CHECK_EQ(receiver_of(frame_to(GROUP_MAC)), 0);
+	put48(at(driver.in_mailbox + 26), GROUP_MAC);
+	CHECK_EQ(command_in(FLOW_ATTACH, 0, 16), 0);
+	CHECK_EQ(receiver_of(frame_to(GROUP_MAC)), 64);
+}
+
+TEST(a_sniffer_gets_a_copy_of_its_kind_of_frame)
+{
+	start_flow_steering(0);
+	CHECK_EQ(attach_flow(0x5000, 64, 0), 0);
+	put64(new_inbox(), 6ULL << 40 | 1);
+	put32(at(driver.in_mailbox + 8), 65);
+	CHECK_EQ(command_in(FLOW_ATTACH, 0, 4), 0);
+	CHECK_EQ(receiver_of(frame_to(GROUP_MAC)), 0);
+	CHECK_EQ(receiver_of(frame_to(OWN_MAC)), 65);
+	CHECK_EQ(get24(poll_cq(&driver.receive_cq)), 64);
+}

@@ -34,6 +34,12 @@ ROCE_V2 = [pytest.param(name, marks=needs_roce_v2) for name in ("v2-ipv4", "v2-i
 EVERY_LINK = ["v1", *ROCE_V2, "infiniband"]
 
 
+def pytest_itemcollected(item):
+    """The quick tier has only the smoke tests."""
+    if item.path.name.startswith("test_rdma") and not item.get_closest_marker("smoke"):
+        item.add_marker("slow")
+
+
 def over(*links):
     """Run a test over these links. Without this it runs over RoCE v1."""
     return pytest.mark.parametrize("link", links, indirect=True)
