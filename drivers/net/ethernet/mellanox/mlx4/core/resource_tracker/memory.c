@@ -69,7 +69,7 @@ int mlx4_serve_create_mpt(struct mlx4_request *request)
 	if (!mpt)
 		return -EINVAL;
 	err = region_check(request->function, mpt, entry);
-	memset(entry->reserved_04, 0, sizeof(entry->reserved_04));
+	entry->qp = 0;
 	entry->domain &= ~cpu_to_be32(PD_OWNER);
 	return mlx4_object_hand_over(request, mpt, err,
 				     &(struct mlx4_cmd){ .in = MLX4_BOX(*entry) });
