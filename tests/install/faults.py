@@ -74,12 +74,6 @@ def test_half_a_driver_is_taken_out_again(tree):
     assert "The stock driver is back" in refusal(install(tree))
 
 
-def test_a_key_that_is_not_enrolled(tree):
-    """Last, because the kernel never stops enforcing signatures."""
-    Path("/sys/module/module/parameters/sig_enforce").write_text("1")
-    assert "mokutil --import /var/lib/dkms/mok.pub" in refusal(install(tree))
-
-
 def test_stock_is_not_called_back_while_it_is_missing(tree, tmp_path_factory):
     kept = tmp_path_factory.mktemp("kept") / "module"
     stock = sh("modinfo -n mlx4_en").strip()
@@ -89,3 +83,9 @@ def test_stock_is_not_called_back_while_it_is_missing(tree, tmp_path_factory):
 
     sh(f"cp -p {kept} {stock}")
     assert "The stock driver is back" in sh(f"make -C {tree} uninstall")
+
+
+def test_a_key_that_is_not_enrolled(tree):
+    """Last, because the kernel never stops enforcing signatures."""
+    Path("/sys/module/module/parameters/sig_enforce").write_text("1")
+    assert "mokutil --import /var/lib/dkms/mok.pub" in refusal(install(tree))

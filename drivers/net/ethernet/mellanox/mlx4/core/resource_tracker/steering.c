@@ -296,7 +296,8 @@ static bool is_narrow(const struct rule *rule)
 	const struct mlx4_ethernet_match *ethernet = &rule->box.ethernet;
 
 	return rule->size > offsetof(struct mlx4_rule_box, pairs) ||
-	       memchr_inv(ethernet->source_type_and_vlan, 0, sizeof(ethernet->source_type_and_vlan));
+	       memchr_inv(&ethernet->source_type_and_vlan, 0,
+			  sizeof(ethernet->source_type_and_vlan));
 }
 
 static int rule_read(struct mlx4_function *function, struct rule *rule,
