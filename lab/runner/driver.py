@@ -74,7 +74,9 @@ def get(root: Root, kernel: Kernel) -> Path:
 
 def twin(root: Root, kernel: Kernel) -> Path:
     """Return the same with "twin" for "mlx4" in every name, so that it loads beside stock."""
-    files = {name.replace("mlx4", "twin"): content.replace(b"mlx4", b"twin")
+    # RDMA's names are the kernel's own, so the twin has none.
+    files = {name.replace("mlx4", "twin"):
+             b"" if name.startswith("drivers/infiniband/") else content.replace(b"mlx4", b"twin")
              for name, content in sources(kernel).items()}
     return _get(root, kernel, "twin", files, with_stock=True)
 
