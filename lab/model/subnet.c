@@ -122,7 +122,7 @@ void cx_subnet_reset(struct cx_card *card, struct cx_port *port)
 	info[INFO_LANES] = 4 << 4;
 	put16(info + INFO_ARBITRATION_SIZES, 8 << 8 | 8);
 	info[INFO_MTU_CAP] = MTU_4096;
-	info[INFO_WORKING_LANES] = 1 << 4;
+	info[INFO_WORKING_LANES] = info[INFO_LANES];
 	info[INFO_GUIDS] = CX_TABLE_ENTRIES;
 	info[INFO_RESPONSE_TIME] = 16;
 	if (card->config.firmware.link_modes & CX_MODES_40G)
@@ -341,8 +341,11 @@ enum cx_status cx_subnet_configure(struct cx_card *card, struct cx_port *port, c
 		set_nibble(info + INFO_MTU_CAP, 0, mtu);
 		set_nibble(info + INFO_MTU, 4, mtu);
 	}
-	if (flags & SET_LANES)
+	/* A manager that has to change the working lanes takes the link down for it. */
+	if (flags & SET_LANES) {
 		set_nibble(info + INFO_LANES, 4, __builtin_ctz(lanes) + 1);
+		set_nibble(info + INFO_WORKING_LANES, 4, info[INFO_LANES] >> 4);
+	}
 	if (flags & CLEAR_QKEY_VIOLATIONS)
 		put16(info + INFO_QKEY_VIOLATIONS, 0);
 	put32(info + INFO_CAPABILITIES, get32(in + 4));

@@ -134,6 +134,7 @@ TEST(a_large_mtu_leaves_room_for_fewer_lanes)
 	put64(new_inbox(), (3ULL << 21 | 5 << 12 | 4 << 4) << 32 | 0x4a);
 	CHECK_EQ(command_in(SET_PORT, 0, 1), 0);
 	CHECK_EQ(port_info(1)[37] >> 4, 3);
+	CHECK_EQ(port_info(1)[43] >> 4, 3);
 	CHECK_EQ(get32(port_info(1) + 20), 0x4a);
 	put32(new_inbox(), BIT(21) | 3 << 4);
 	TRIPS("bad_parameter", command_in(SET_PORT, 0, 1));
