@@ -158,6 +158,13 @@ static void dev_free(struct mlx4_ib_dev *dev)
 	ib_dealloc_device(&dev->ib);
 }
 
+static void reports_allow(struct mlx4_ib_dev *dev, bool allow)
+{
+	spin_lock_irq(&dev->report_lock);
+	dev->reports = allow;
+	spin_unlock_irq(&dev->report_lock);
+}
+
 static void dev_unregister(struct mlx4_ib_dev *dev)
 {
 	for (u32 i = 0; i < dev->ib.phys_port_cnt; i++) {
@@ -166,8 +173,7 @@ static void dev_unregister(struct mlx4_ib_dev *dev)
 		devlink_port_type_ib_set(&dev->ports[i].hw->devlink, NULL);
 		mlx4_ib_traps_stop(&dev->ports[i]);
 	}
-	scoped_guard(spinlock_irqsave, &dev->report_lock)
-		dev->reports = false;
+	reports_allow(dev, false);
 	ib_unregister_device(&dev->ib);
 }
 
@@ -177,8 +183,7 @@ static int dev_register(struct mlx4_ib_dev *dev)
 
 	if (err)
 		return err;
-	scoped_guard(spinlock_irqsave, &dev->report_lock)
-		dev->reports = true;
+	reports_allow(dev, true);
 	for (u32 i = 0; !err && i < dev->ib.phys_port_cnt; i++) {
 		struct mlx4_ib_port *port = &dev->ports[i];
 

@@ -12,8 +12,9 @@ static void netdev_note(struct mlx4_ib_card *card, struct net_device *netdev, bo
 	for (u8 i = 0; i < card->hw->num_ports; i++) {
 		if (netdev->devlink_port != &card->hw->ports[i]->devlink)
 			continue;
-		scoped_guard(spinlock_irqsave, &card->netdevs_lock)
-			card->netdevs[i] = present ? netdev : NULL;
+		spin_lock_irq(&card->netdevs_lock);
+		card->netdevs[i] = present ? netdev : NULL;
+		spin_unlock_irq(&card->netdevs_lock);
 		queue_work(system_long_wq, &card->follow_work);
 	}
 }
@@ -26,6 +27,7 @@ static bool is_our_bond(struct mlx4_ib_card *card, struct net_device *netdev)
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	const struct netdev_notifier_changeupper_info *change = info;
 	struct mlx4_ib_card *card;
 
 	list_for_each_entry(card, &cards, node) {
@@ -41,7 +43,8 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 		case NETDEV_BONDING_INFO:
 		case NETDEV_BONDING_FAILOVER:
 			if (netdev == card->netdevs[0] || netdev == card->netdevs[1] ||
-			    is_our_bond(card, netdev))
+			    is_our_bond(card, netdev) ||
+			    (event == NETDEV_CHANGEUPPER && is_our_bond(card, change->upper_dev)))
 				queue_work(system_long_wq, &card->follow_work);
 			break;
 		}
@@ -90,14 +93,17 @@ struct net_device *mlx4_ib_netdev_get(struct ib_device *ibdev, u32 number)
 {
 	struct mlx4_ib_card *card = to_dev(ibdev)->owner;
 	struct net_device *netdev, *master;
+	unsigned long flags;
 
-	guard(rcu)();
-	guard(spinlock_irqsave)(&card->netdevs_lock);
+	rcu_read_lock();
+	spin_lock_irqsave(&card->netdevs_lock, flags);
 	netdev = card->netdevs[number - 1];
 	master = netdev && to_dev(ibdev)->bonded ? netdev_master_upper_dev_get_rcu(netdev) : NULL;
 	if (master && netif_is_bond_master(master))
 		netdev = bond_option_active_slave_get_rcu(netdev_priv(master)) ?: netdev;
 	dev_hold(netdev);
+	spin_unlock_irqrestore(&card->netdevs_lock, flags);
+	rcu_read_unlock();
 	return netdev;
 }
 

@@ -199,9 +199,10 @@ static int mlx4_ib_poll(struct ib_cq *ibcq, int room, struct ib_wc *wc)
 	bool dead = smp_load_acquire(&to_dev(ibcq->device)->dead);
 	struct mlx4_ib_cq *cq = to_cq(ibcq);
 	const struct mlx4_cqe *cqe;
+	unsigned long flags;
 	int count = 0;
 
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock_irqsave(&cq->lock, flags);
 	while (count < room && (cqe = cqe_if_written(cq, cq->hw.consumed))) {
 		count += cqe_decode(cq, cqe, &wc[count]);
 		cq->hw.consumed++;
@@ -210,6 +211,7 @@ static int mlx4_ib_poll(struct ib_cq *ibcq, int room, struct ib_wc *wc)
 		mlx4_cq_release(&cq->hw);
 	if (unlikely(dead))
 		count += queues_flush(cq, room - count, wc + count);
+	spin_unlock_irqrestore(&cq->lock, flags);
 	return count;
 }
 
@@ -231,12 +233,14 @@ static int mlx4_ib_request_event(struct ib_cq *ibcq, enum ib_cq_notify_flags fla
 static bool has_work(struct mlx4_ib_cq *cq)
 {
 	struct mlx4_ib_queue *queue;
+	bool found;
 
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock_irq(&cq->lock);
+	found = cqe_if_written(cq, cq->hw.consumed);
 	list_for_each_entry(queue, &cq->queues, node)
-		if (has_requests(queue))
-			return true;
-	return cqe_if_written(cq, cq->hw.consumed);
+		found |= has_requests(queue);
+	spin_unlock_irq(&cq->lock);
+	return found;
 }
 
 /* Stands in for the completion events of a card that is silent. */
@@ -251,8 +255,9 @@ void mlx4_ib_flush(struct work_struct *work)
 			continue;
 		/* Handlers expect an interrupt's conditions, with softirqs run afterwards. */
 		local_bh_disable();
-		scoped_guard(irq)
-			cq->hw.on_completion(&cq->hw);
+		local_irq_disable();
+		cq->hw.on_completion(&cq->hw);
+		local_irq_enable();
 		local_bh_enable();
 	}
 }

@@ -37,10 +37,12 @@ void mlx4_ib_port_report(struct mlx4_ib_port *port, enum ib_event_type type)
 		.event = type,
 		.element.port_num = port->hw->number,
 	};
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&dev->report_lock);
+	spin_lock_irqsave(&dev->report_lock, flags);
 	if (dev->reports)
 		ib_dispatch_event(&event);
+	spin_unlock_irqrestore(&dev->report_lock, flags);
 }
 
 /* Any context. */

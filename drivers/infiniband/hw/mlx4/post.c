@@ -279,10 +279,11 @@ static __always_inline int send_until(struct mlx4_ib_qp *qp, const struct ib_sen
 				      const struct ib_send_wr **bad_wr, bool special)
 {
 	struct mlx4_ib_dev *dev = to_dev(qp->ib.device);
+	unsigned long flags;
 	int err = 0;
 	u32 head;
 
-	guard(spinlock_irqsave)(&qp->sq.lock);
+	spin_lock_irqsave(&qp->sq.lock, flags);
 	for (head = qp->sq.head; wr != end; wr = wr->next, head++) {
 		err = send_one(qp, wr, head, special);
 		if (unlikely(err)) {
@@ -292,6 +293,7 @@ static __always_inline int send_until(struct mlx4_ib_qp *qp, const struct ib_sen
 	}
 	if (likely(head != qp->sq.head) && queue_publish(dev, &qp->sq, head))
 		writel(swab32(qp->hw.qpn << 8), dev->caps.send_doorbell);
+	spin_unlock_irqrestore(&qp->sq.lock, flags);
 	return err;
 }
 
@@ -319,10 +321,11 @@ static int mlx4_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 {
 	struct mlx4_ib_qp *qp = to_qp(ibqp);
 	struct mlx4_ib_queue *rq = &qp->rq;
+	unsigned long flags;
 	int err = 0;
 	u32 head;
 
-	guard(spinlock_irqsave)(&rq->lock);
+	spin_lock_irqsave(&rq->lock, flags);
 	for (head = rq->head; wr; wr = wr->next, head++) {
 		if (unlikely((u32)wr->num_sge > rq->max_sge || is_full(rq, head))) {
 			err = (u32)wr->num_sge > rq->max_sge ? -EINVAL : -ENOMEM;
@@ -337,6 +340,7 @@ static int mlx4_ib_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 		dma_wmb();
 		WRITE_ONCE(*qp->memory.record, cpu_to_be32(lower_16_bits(head)));
 	}
+	spin_unlock_irqrestore(&rq->lock, flags);
 	return err;
 }
 

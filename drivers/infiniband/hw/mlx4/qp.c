@@ -133,8 +133,12 @@ static int kernel_queues_take(struct mlx4_ib_qp *qp, struct ib_qp_cap *cap)
 	bool recv_first;
 	int err;
 
-	/* The card has no QP with nowhere to receive. */
-	if (!setup->srq && setup->kind != MLX4_QP_XRC) {
+	if (setup->kind == MLX4_QP_XRC) {
+		/* A target never sends, and a program must not get kernel memory by asking. */
+		cap->max_send_wr = 0;
+		cap->max_send_sge = 0;
+	} else if (!setup->srq) {
+		/* The card has no QP with nowhere to receive. */
 		cap->max_recv_wr = max(cap->max_recv_wr, 1);
 		cap->max_recv_sge = max(cap->max_recv_sge, 1);
 	}
@@ -195,11 +199,12 @@ static void number_put(struct mlx4_ib_qp *qp)
 
 static void queue_link(struct mlx4_ib_queue *queue, bool link)
 {
-	guard(spinlock_irqsave)(&queue->cq->lock);
+	spin_lock_irq(&queue->cq->lock);
 	if (link)
 		list_add_tail(&queue->node, &queue->cq->queues);
 	else
 		list_del(&queue->node);
+	spin_unlock_irq(&queue->cq->lock);
 }
 
 /* Lets completions find a QP of the kernel. */

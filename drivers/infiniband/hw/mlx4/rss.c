@@ -52,9 +52,7 @@ static void range_drop_if_unused(struct mlx4_ib_context *context, struct mlx4_ib
 static struct mlx4_ib_range *range_create(struct mlx4_card *card, u32 size)
 {
 	struct mlx4_ib_range *range = kzalloc_obj(*range);
-	/* Single ones follow each other too, and some programs count on that. */
-	enum mlx4_qpn_use use = size == 1 ? MLX4_QPN_RESTED : MLX4_QPN_PLAIN;
-	int err = range ? mlx4_qpn_get(card, use, size, &range->first) : -ENOMEM;
+	int err = range ? mlx4_qpn_get(card, MLX4_QPN_RESTED, size, &range->first) : -ENOMEM;
 
 	if (err) {
 		kfree(range);

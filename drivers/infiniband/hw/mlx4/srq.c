@@ -170,9 +170,10 @@ static int mlx4_ib_srq_post(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			    const struct ib_recv_wr **bad_wr)
 {
 	struct mlx4_ib_srq *srq = to_srq(ibsrq);
+	unsigned long flags;
 	int err = 0;
 
-	guard(spinlock_irqsave)(&srq->lock);
+	spin_lock_irqsave(&srq->lock, flags);
 	while (wr && !(err = post_one(srq, wr)))
 		wr = wr->next;
 	if (unlikely(err))
@@ -180,17 +181,22 @@ static int mlx4_ib_srq_post(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 	/* The card reads the entries as soon as the record counts them. */
 	dma_wmb();
 	WRITE_ONCE(*srq->memory.record, cpu_to_be32(srq->posted));
+	spin_unlock_irqrestore(&srq->lock, flags);
 	return err;
 }
 
 /* Frees an entry, and gives its request's id. Interrupts are off. */
 u64 mlx4_ib_srq_complete(struct mlx4_ib_srq *srq, u16 index)
 {
+	u64 wr_id;
+
 	index &= srq->entries - 1;
-	guard(spinlock)(&srq->lock);
+	spin_lock(&srq->lock);
+	wr_id = srq->wr_ids[index];
 	entry_at(srq, srq->last_free)->next = cpu_to_be16(index);
 	srq->last_free = index;
-	return srq->wr_ids[index];
+	spin_unlock(&srq->lock);
+	return wr_id;
 }
 
 const struct ib_device_ops mlx4_ib_srq_ops = {

@@ -216,10 +216,11 @@ static void link_release(struct mlx4_ib_qp *qp)
 
 static void queue_empty(struct mlx4_ib_queue *queue)
 {
-	guard(spinlock_irqsave)(&queue->cq->lock);
+	spin_lock_irq(&queue->cq->lock);
 	mlx4_ib_cq_purge(queue->cq, queue->qp);
 	queue->head = 0;
 	queue->tail = 0;
+	spin_unlock_irq(&queue->cq->lock);
 }
 
 /* The caller holds the QP's lock, or is its last user. */
@@ -365,7 +366,12 @@ static int mlx4_ib_qp_modify(struct ib_qp *ibqp, struct ib_qp_attr *attr, int ma
 		return -EOPNOTSUPP;
 	guard(mutex)(&qp->lock);
 	err = qp_modify(qp, attr, mask);
-	return !err && qp->roce_v2 ? qp_modify(qp->roce_v2, attr, mask) : err;
+	if (!qp->roce_v2)
+		return err;
+	/* A send error has stopped only one of the two, and the card refuses for the other. */
+	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state == IB_QPS_SQE)
+		return qp_modify(qp->roce_v2, attr, mask) ? err : 0;
+	return err ?: qp_modify(qp->roce_v2, attr, mask);
 }
 
 static void values_describe(struct mlx4_ib_qp *qp, const struct mlx4_qp_values *values,

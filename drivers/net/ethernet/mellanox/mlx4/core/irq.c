@@ -7,7 +7,7 @@
 #define ASYNC_EVENTS	256
 /* Over all vectors. It covers two sets of the most queues that both ports can have. */
 #define KERNEL_CQS	2048
-/* The same for RDMA. An EQ for all the others takes 4 MiB, so it is made when they come. */
+/* The same for RDMA. An EQ for programs' CQs and the rest takes 4 MiB, so it is made late. */
 #define RDMA_CQS	1024
 
 static unsigned int eqs_in_use(const struct mlx4_interrupts *interrupts)
@@ -260,10 +260,14 @@ static int reserve_create(struct mlx4_core *core)
 	struct mlx4_interrupts *interrupts = &core->interrupts;
 	struct mlx4_eq *eq = &interrupts->eqs[interrupts->count];
 	u32 cqs = core->resources[MLX4_RESOURCE_CQ].total;
+	u32 elsewhere = KERNEL_CQS;
 	struct msi_map map = {};
 	int err;
 
-	if (!reserve_is_possible(core))
+	/* The netdevs keep their CQ numbers as well as their room. */
+	for (unsigned int i = 1; i < interrupts->count; i++)
+		elsewhere += interrupts->eqs[i].rdma_room + interrupts->eqs[i].cqs;
+	if (!reserve_is_possible(core) || cqs <= elsewhere)
 		return -ENOSPC;
 	if (!interrupts->intx_clear)
 		map = pci_msix_alloc_irq_at(core->card.pdev, interrupts->count, NULL);
@@ -271,13 +275,16 @@ static int reserve_create(struct mlx4_core *core)
 		return map.index;
 
 	*eq = (struct mlx4_eq){ .irq = map.virq };
-	err = mlx4_eq_create(core, eq, cqs - min(cqs, RDMA_CQS), map.index);
-	if (!err)
-		/* Pairs with eqs_in_use(). */
-		smp_store_release(&interrupts->has_reserve, true);
-	else if (!interrupts->intx_clear)
-		pci_msix_free_irq(core->card.pdev, map);
-	return err;
+	err = mlx4_eq_create(core, eq, cqs - elsewhere, map.index);
+	if (err) {
+		if (!interrupts->intx_clear)
+			pci_msix_free_irq(core->card.pdev, map);
+		return err;
+	}
+	eq->rdma_room = cqs - elsewhere;
+	/* Pairs with eqs_in_use(). */
+	smp_store_release(&interrupts->has_reserve, true);
+	return 0;
 }
 
 /* How many CQs RDMA can have, while it has none. */
@@ -290,24 +297,29 @@ u32 mlx4_rdma_vectors_room(struct mlx4_core *core)
 	return reserve_is_possible(core) ? total : min(room, total);
 }
 
-/* Gives a vector that has room for one more CQ of RDMA. */
+/* Gives a vector that has room for one more CQ of RDMA. The reserve follows the others. */
 int mlx4_rdma_vector_claim(struct mlx4_core *core, unsigned int wish)
 {
 	struct mlx4_interrupts *interrupts = &core->interrupts;
-	unsigned int vectors = interrupts->count - 1;
+	unsigned int reserve = interrupts->count - 1;
 	struct mlx4_eq *eqs = interrupts->eqs + 1;
-	unsigned int vector = vectors;
-	int err;
+	int err = -ENOSPC;
 
 	guard(mutex)(&interrupts->lock);
-	for (unsigned int i = 0; i < vectors && vector == vectors; i++)
-		if (eqs[(wish + i) % vectors].rdma_room)
-			vector = (wish + i) % vectors;
-	err = vector == vectors && !interrupts->has_reserve ? reserve_create(core) : 0;
-	if (err || !eqs[vector].rdma_room)
-		return err ?: -ENOSPC;
-	eqs[vector].rdma_room--;
-	return vector;
+	for (unsigned int i = 0; i <= reserve; i++) {
+		unsigned int vector = (wish + i) % (reserve + 1);
+
+		if (vector == reserve && !interrupts->has_reserve) {
+			err = reserve_create(core);
+			if (err)
+				continue;
+		}
+		if (eqs[vector].rdma_room) {
+			eqs[vector].rdma_room--;
+			return vector;
+		}
+	}
+	return err ?: -ENOSPC;
 }
 
 void mlx4_rdma_vector_release(struct mlx4_core *core, unsigned int vector)

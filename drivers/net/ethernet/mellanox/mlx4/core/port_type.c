@@ -74,7 +74,7 @@ static bool would_cut_off(struct mlx4_core *core)
 }
 
 /* Makes each port its requested type. A netdev whose port stays Ethernet is kept. */
-static int types_apply(struct mlx4_core *core)
+static int types_apply(struct mlx4_core *core, bool spare_users)
 {
 	bool changes = false;
 	int err;
@@ -84,7 +84,7 @@ static int types_apply(struct mlx4_core *core)
 	if (!changes)
 		return 0;
 
-	err = would_cut_off(core) ? -EBUSY : types_restart(core);
+	err = spare_users && would_cut_off(core) ? -EBUSY : types_restart(core);
 	for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);)
 		port->requested_type = port->type;
 	return err;
@@ -97,16 +97,25 @@ static void sense_later(struct mlx4_core *core)
 			queue_delayed_work(system_long_wq, &core->sense_work, SENSE_INTERVAL);
 }
 
+static bool has_link(struct mlx4_core *core)
+{
+	for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);)
+		if (READ_ONCE(port->link_up))
+			return true;
+	return false;
+}
+
 static void sense(struct work_struct *work)
 {
 	struct mlx4_core *core = container_of(work, struct mlx4_core, sense_work.work);
 
 	devl_lock(priv_to_devlink(core));
-	if (mlx4_core_is_running(core) && !mlx4_clients_in_use(core)) {
+	/* Without a link, RDMA has no connection to lose. */
+	if (mlx4_core_is_running(core) && !(has_link(core) && mlx4_clients_in_use(core))) {
 		for (struct mlx4_core_port *port = NULL; mlx4_next_port(core, &port);)
 			if (port->automatic)
 				port->requested_type = sensed_type(port);
-		types_apply(core);
+		types_apply(core, false);
 	}
 	sense_later(core);
 	devl_unlock(priv_to_devlink(core));
@@ -146,7 +155,7 @@ int mlx4_port_set_type(struct mlx4_core_port *port, enum mlx4_port_type type)
 		dev_err(core->dev, "both ports must be of one type: set the other one too\n");
 		return -EOPNOTSUPP;
 	}
-	err = types_apply(core);
+	err = types_apply(core, true);
 	if (!err)
 		port->automatic = type == MLX4_PORT_AUTO;
 	sense_later(core);

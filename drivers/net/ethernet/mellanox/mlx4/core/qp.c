@@ -6,7 +6,7 @@ int mlx4_qpn_get(struct mlx4_card *card, enum mlx4_qpn_use use, u32 count, u32 *
 {
 	struct mlx4_core *core = to_core(card);
 
-	if (WARN_ON(!count || (use != MLX4_QPN_PLAIN && count > 1)))
+	if (WARN_ON(!count || (use != MLX4_QPN_PLAIN && use != MLX4_QPN_RESTED && count > 1)))
 		return -EINVAL;
 	return core->role->get(core, MLX4_RESOURCE_QP, count, use, first);
 }

@@ -9,6 +9,8 @@
 #define PD_NUMBERS		SZ_32K
 #define XRCD_NUMBERS		SZ_64K
 
+/* RDMA leaves these, so that no program can keep a netdev from opening. */
+#define NETDEV_QPS		SZ_8K
 #define USUAL_FAST_QPS		256
 /* BlueFlame writes the QP number over two flags that ask for a VLAN tag. */
 #define QPN_VLAN_FLAGS		GENMASK(7, 6)
@@ -60,18 +62,20 @@ static u32 first_plain_qpn(const struct mlx4_core *core)
 					  mlx4_proxy_qpn(core, 0);
 }
 
-static int rested_qpn_reserve(struct mlx4_core *core, u32 *qpn)
+static int rested_qpns_reserve(struct mlx4_core *core, struct mlx4_run run, u32 *first)
 {
-	struct mlx4_run run = { .count = 1, .from = max(core->rested_qpn, first_plain_qpn(core)) };
 	struct mlx4_pool *pool = &core->resources[MLX4_RESOURCE_QP].pool;
-	int err = mlx4_pool_get(pool, &run, qpn);
+	int err;
 
+	run.below = pool->end - NETDEV_QPS;
+	run.from = max(core->rested_qpn, first_plain_qpn(core));
+	err = mlx4_pool_get(pool, &run, first);
 	if (err == -ENOSPC) {
 		run.from = first_plain_qpn(core);
-		err = mlx4_pool_get(pool, &run, qpn);
+		err = mlx4_pool_get(pool, &run, first);
 	}
 	if (!err)
-		core->rested_qpn = *qpn + 1;
+		core->rested_qpn = *first + run.count;
 	return err;
 }
 
@@ -98,7 +102,7 @@ int mlx4_resource_reserve(struct mlx4_core *core, enum mlx4_resource_kind kind, 
 	if (use == MLX4_QPN_SEND)
 		run.zero_bits = QPN_VLAN_FLAGS;
 	if (use == MLX4_QPN_RESTED)
-		return rested_qpn_reserve(core, first);
+		return rested_qpns_reserve(core, run, first);
 	return mlx4_pool_get(pool, &run, first);
 }
 
