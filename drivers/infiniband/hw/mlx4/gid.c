@@ -35,6 +35,12 @@ static int mlx4_ib_del_gid(const struct ib_gid_attr *attr, void **context)
 {
 	struct mlx4_ib_port *port = port_of(attr->device, attr->port_num);
 
+	/* At each failover the RDMA core deletes a bond's GIDs and adds them at other
+	 * indexes, while QPs go on with the old ones. So these stay until they are reused.
+	 */
+	if (port->dev->bonded)
+		return 0;
+
 	guard(mutex)(&port->lock);
 	port->gids[attr->index] = (struct mlx4_gid){};
 	return table_write(port);
