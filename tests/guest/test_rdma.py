@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Verbs between the two ports of a card, with the data checked."""
 
+import errno
 import select
 import sys
 
@@ -11,11 +12,11 @@ from pyverbs.mr import MR, MW, MWBind, MWBindInfo
 from pyverbs.pd import PD
 from pyverbs.pyverbs_error import PyverbsRDMAError
 from pyverbs.srq import SRQ, SrqAttr, SrqInitAttr
-from rig.rdma import EVERY_LINK, needs_roce_v2, over, port_file
+from rig.rdma import EVERY_LINK, device_of, needs_roce_v2, over, port_file
 from rig.rdma_verbs import (ANY_ACCESS, DEPTH, GRH, QKEY, READ, SEND, SIZE, WITH_IMMEDIATE, WRITE,
-                            connect, transfer)
-from rig.setup import needs_recent_firmware
-from rig.system import PATIENCE, eventually, read
+                            End, connect, transfer)
+from rig.setup import needs_recent_firmware, ours_only
+from rig.system import PATIENCE, error_of, eventually, read, write
 
 pytest_plugins = ["rig.rdma"]
 pytestmark = pytest.mark.machine("rdma")
@@ -275,6 +276,22 @@ def test_port_counters_count_what_was_sent(link, ends, dice):
     before = int(read(sent))
     transfer(connect(ends), dice, WRITE, 100_000)
     assert 100_000 < 4 * (int(read(sent)) - before) < 150_000
+
+
+@pytest.mark.smoke
+@ours_only("stock has no sriov_numvfs")
+def test_vfs_wait_until_no_program_uses_rdma(fabric, link, dice, log):
+    count = link.near.card.sysfs / "sriov_numvfs"
+    with End(link.near) as near, End(link.far) as far:
+        ends = connect([near, far])
+        assert error_of(write, count, 2) == errno.EBUSY
+        assert log.has("programs use RDMA")
+        transfer(ends, dice, WRITE, 1000)
+    write(count, 2)
+    assert not list(link.near.card.sysfs.glob("infiniband/*"))
+    write(count, 0)
+    assert device_of(link.near.card)
+    fabric.unload()
 
 
 @pytest.mark.smoke

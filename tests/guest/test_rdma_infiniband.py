@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """InfiniBand ports under OpenSM: management, partitions, path migration and IPoIB."""
 
+import errno
 import re
 import signal
 import socket
@@ -11,7 +12,8 @@ from pyverbs import enums as e
 from rig.bench import quiet_namespace
 from rig.rdma import MANAGER_FILES, ip, over, port_file, start, wait_until_active
 from rig.rdma_verbs import SEND, WRITE, connect, transfer
-from rig.system import PATIENCE, eventually, read, run, write
+from rig.setup import OURS
+from rig.system import PATIENCE, error_of, eventually, read, run, write
 
 pytest_plugins = ["rig.rdma"]
 pytestmark = [pytest.mark.machine("rdma"), over("infiniband")]
@@ -127,3 +129,6 @@ def test_ipoib(link, undo, dice, mode, mtu):
             connection.sendall(data)
         assert received.result() == data
     assert bool(rise["lso_sends"]) == (mode == "datagram")
+    if OURS and mode == "connected":
+        # These are the kernel's connections, as those of storage are.
+        assert error_of(write, link.near.card.sysfs / "sriov_numvfs", 2) == errno.EBUSY
