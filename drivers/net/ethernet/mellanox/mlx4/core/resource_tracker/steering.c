@@ -130,7 +130,8 @@ static bool are_siblings(const struct rule *a, const struct rule *b)
 
 static bool is_for_own_addr(const struct rule *rule)
 {
-	return rule->kind == MLX4_RULE_ADDR && is_unicast_ether_addr(rule->box.ethernet.destination);
+	return rule->kind == MLX4_RULE_ADDR &&
+	       is_unicast_ether_addr(rule->box.ethernet.destination);
 }
 
 /* The card lists only so many QPs for one destination, and every function needs the broadcast. */
