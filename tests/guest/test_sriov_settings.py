@@ -72,6 +72,10 @@ def test_vlan_set_before_the_vf_starts(host, vfs, vid, priority):
 @needs_recent_firmware
 def test_vlan_changes_under_a_running_vf(host, vfs):
     port, other = (vf.start() for vf in vfs)
+    # Multicast rules follow a port's opening, and count among the card's objects.
+    all_hosts = frames.plain("01:00:5e:00:00:01")
+    for each in port, other:
+        expect(host.far, each, [all_hosts], [all_hosts])
     before = host.objects()
     for vid, priority in (10, 0), (10, 3), (20, 7):
         vfs[0].set(f"vlan {vid} qos {priority}")
@@ -189,7 +193,7 @@ def test_spoofchk_keeps_a_vf_from_overhearing(host, vfs):
     frame = frame_from(host.near.mac(), frames.STRANGER)
     host.far.join("unicast", frames.STRANGER)
     expect(host.near, host.far, [frame], [frame])
-    assert frames.STRANGER not in host.card.filters(1, "mac")
+    assert frames.STRANGER not in host.card.filters(1, "rule")
 
 
 @pytest.mark.parametrize("running", [False, True], ids=["before", "running"])

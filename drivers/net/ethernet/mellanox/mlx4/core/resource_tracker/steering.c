@@ -28,8 +28,23 @@ static bool is_managed(const struct mlx4_core *core)
 	return core->profile.steering == MLX4_STEERING_MANAGED;
 }
 
+/* A VF that may not send as another machine does not get that machine's frames either.
+ * It is not refused, because stock's driver would then stop joining multicast groups.
+ */
+static bool rule_overhears(const struct rule *rule)
+{
+	const u8 *addr = rule->box.ethernet.destination;
+	const struct mlx4_vport *vport = rule->vport;
+
+	return vport->active.spoof_check && !vport->active.trusted &&
+	       rule->kind == MLX4_RULE_ADDR && rule->key.protocol == MLX4_GROUP_ETH &&
+	       is_unicast_ether_addr(addr) && !ether_addr_equal_unaligned(addr, vport->mac);
+}
+
 static bool rule_is_due(const struct mlx4_core *core, const struct rule *rule)
 {
+	if (rule_overhears(rule))
+		return false;
 	/* Drivers drop frames by a rule to a QP that they never start. */
 	if (rule->qp->state == MLX4_OBJECT_MAPPED)
 		return !rule->by_name && rule->kind == MLX4_RULE_ADDR;

@@ -97,17 +97,16 @@ int mlx4_share_set_open(struct mlx4_vport *vport, bool open)
 /* @slot is the address's in the port's table, or negative. */
 static bool is_addr_of(const struct mlx4_vport *vport, const u8 *addr, int slot)
 {
+	bool confined = vport->policy.spoof_check && !vport->policy.trusted;
 	u8 given[ETH_ALEN];
 
 	mlx4_vport_addr(vport, given);
-	return (slot >= 0 && vport->holds[MLX4_PORT_MACS][slot]) ||
+	return (slot >= 0 && vport->holds[MLX4_PORT_MACS][slot] && !confined) ||
 	       ether_addr_equal_unaligned(addr, given) ||
 	       ether_addr_equal_unaligned(addr, vport->mac);
 }
 
-/* Whoever has an address gets its frames, so a VF cannot just take another function's.
- * One that may not send as a machine on the wire does not get that machine's frames either.
- */
+/* Whoever has an address gets its frames, so a VF cannot just take another function's. */
 static bool may_have_mac(struct mlx4_vport *vport, u64 value)
 {
 	int slot = mlx4_port_table_find(vport->port, MLX4_PORT_MACS, value);
@@ -116,8 +115,6 @@ static bool may_have_mac(struct mlx4_vport *vport, u64 value)
 	u64_to_ether_addr(value, addr);
 	if (!vport->function->number || vport->policy.trusted || is_addr_of(vport, addr, slot))
 		return true;
-	if (vport->policy.spoof_check)
-		return false;
 	for (struct mlx4_vport *other = NULL; next_sharer(vport->port, &other);)
 		if (is_addr_of(other, addr, slot))
 			return false;
