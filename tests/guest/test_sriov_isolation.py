@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from rig import channel, frames, requests, sriov, traffic
-from rig.channel import Channel, Op, Request
+from rig.channel import PAGE, Channel, Op, Request
 from rig.fuzz import fuzz
 from rig.requests import first_numbers, perform
 from rig.setup import needs_debug_kernel, only, ours_only
@@ -21,7 +21,7 @@ pytestmark = [pytest.mark.machine("sriov"), needs_debug_kernel,
 LOG_BURST, LOG_LINES_A_SECOND = 30, 4
 QPS_FOR_A_RULE = 244
 TRIES_IN_A_LIFE = 100
-FILLED = len(requests.ALLOCATE + requests.FILL)
+ALLOCATED = len(requests.ALLOCATE)
 OWNED = ("cqn", "recv_cqn", "srqn", "mpt", "qpn", "xrcd", "counter", "mac_slot", "rule",
          *(f"{ring}_mtt" for ring in requests.RINGED))
 NUMBERS_OF_BITS = {"counter": 7, "mac_slot": 7, "xrcd": 16}
@@ -30,11 +30,15 @@ BEYOND = {
     "port": [(3, 256)], "order": [(31, 33), (33, 2**32)], "qp_count": [(0, 1), (2**20, 2**23)],
     "qp_align": [(2**24, 2**32)], "mtt_count": [(9, 511), (511, 2**32)], "ring_log": [(13, 32)],
     "queue_log": [(12, 16)], "vid": [(4096, 2**16)], "rate": [(1, 2**16)], "eqn": [(255, 256)],
+    "uar": [(0, 128), (1024, 2**24)], "vector": [(255, 1024)], "record_offset": [(1, 8)],
+    "region_shift": [(0, 9), (32, 2**32)], "region_start": [(1, PAGE)],
+    "ring_shift": [(20, 64)], "ring_start_64": [(61, 64)], "stride_log": [(6, 8)],
     "rule_words": [(0, 4), (5, 16), (1025, 2**32)], "match_words": [(0, 12), (13, 256)]}
 QP_COMMANDS = [op for op in Op if op.name.endswith("_QP") and op != Op.CONF_SPECIAL_QP]
 # The PF rightly passes these on when they name the VF's own objects.
 NOT_MODELLED = {Op.SYNC_TPT, Op.QUERY_EQ, Op.QUERY_CQ, Op.INIT2INIT_QP, Op.RTS2RTS_QP,
                 Op.RTS2SQD_QP, Op.SQERR2RTS_QP, Op.SUSPEND_QP, Op.UNSUSPEND_QP}
+COLLAPSED = 4   # And this flag of a CQ.
 
 
 class Reading(dict):
@@ -123,12 +127,34 @@ def test_requests_in_the_wrong_order(scene, dice):
            "before the object exists")
     perform(scene.rogue, scene.numbers, requests.CREATE + requests.STEER)
     refuse(requests.CREATE, "a second time")
-    refuse(requests.RELEASE + requests.DESTROY[3:4], "while it is in use")
+    refuse(requests.FILL + requests.RELEASE + requests.DESTROY[3:4], "while it is in use")
     refuse([(None, requests.transition(op)) for op in (
         Op.INIT2INIT_QP, Op.SQD2RTS_QP, Op.SQD2SQD_QP)], "in the wrong state")
     perform(scene.rogue, scene.numbers, requests.TEAR_DOWN)
     refuse(requests.FILL + requests.CREATE + requests.STEER + requests.USE
            + requests.TEAR_DOWN[:-2], "after it was freed")
+
+
+@pytest.mark.parametrize("offset", [None, 2, PAGE // 2], ids=["unwritten", "by_2", "by_half"])
+def test_pages_that_are_unwritten_or_misaligned(scene, offset):
+    """The entries had good addresses in their last life."""
+    numbers = perform(scene.rogue, scene.numbers, requests.BUILD + requests.TEAR_DOWN)
+    old = [numbers[f"{ring}_mtt"] for ring in requests.RINGED]
+    perform(scene.rogue, numbers, requests.ALLOCATE)
+    assert [numbers[f"{ring}_mtt"] for ring in requests.RINGED] == old
+
+    for step in requests.CREATE:
+        reading = Reading(numbers)
+        request = step[1](reading)
+        for ring, fill in zip(requests.RINGED, requests.FILL):
+            if f"{ring}_mtt" not in reading.used:
+                continue
+            if offset:
+                perform(scene.rogue, numbers | {"memory": numbers["memory"] + offset}, [fill])
+            scene.refuse(request)
+            assert scene.accepted == []
+            perform(scene.rogue, numbers, [fill])
+        perform(scene.rogue, numbers, [step])
 
 
 def test_queues_of_the_pf_and_of_other_vfs(host, scene):
@@ -185,24 +211,24 @@ def damaged(request, dice):
     box = bytearray(request.box)
     for _ in range(dice.randrange(1, 4)):
         box[dice.randrange(8 if request.op == Op.WRITE_MTT else len(box))] ^= 1 << dice.randrange(8)
+    if request.op == Op.SW2HW_CQ:
+        box[1] &= ~COLLAPSED
     return request._replace(box=bytes(box))
 
 
-def send_leaving_no_blank_mtt(rogue, request):
-    """An entry that the VF has not written keeps an old address, and so draws an IOMMU fault."""
-    reply = rogue.send(request)
-    if request.op == Op.ALLOC_RES and request.in_mod & 0xff == requests.MTT and not reply.status:
-        rogue.send(requests.free_mtt(reply.value % 2**32, request.in_param % 2**32))
+def begin_life(scene, steps):
+    numbers = scene.theirs | first_numbers(scene.rogue.open())
+    scene.rogue.fill_rings()
+    return perform(scene.rogue, numbers, requests.BUILD[:steps])
 
 
 def test_damaged_requests(scene, dice):
     """Some of these are still good requests, so only their consequences are checked."""
     for _ in range(20):
-        last = dice.randrange(FILLED, len(requests.BUILD) + 1)
-        numbers = perform(scene.rogue.open(), scene.theirs | first_numbers(scene.rogue),
-                          requests.BUILD[:last])
+        last = dice.randrange(ALLOCATED, len(requests.BUILD) + 1)
+        numbers = begin_life(scene, last)
         for _, make in [requests.LIFE[last]] * 30 + dice.choices(requests.LIFE, k=50):
-            send_leaving_no_blank_mtt(scene.rogue, damaged(make(numbers), dice))
+            scene.rogue.send(damaged(make(numbers), dice))
         for op in sorted(set(Op) - NOT_MODELLED):
             scene.rogue.send(Request(op, dice.randrange(3), dice.choice((1, numbers["qpn"])),
                                      box=dice.randbytes(256)))
@@ -217,14 +243,12 @@ def test_fuzzed_requests(scene, dice, capsys):
     def attempt(found):
         nonlocal numbers
         if next(tries) % TRIES_IN_A_LIFE == 0:
-            built = dice.randint(FILLED, len(requests.BUILD))
-            numbers = perform(scene.rogue.open(), scene.theirs | first_numbers(scene.rogue),
-                              requests.BUILD[:built])
+            numbers = begin_life(scene, dice.randint(ALLOCATED, len(requests.BUILD)))
             scene.traffic_goes_on()
         request = requests.LIFE[found[0]][1](numbers)
         for seed in found[1]:
             request = damaged(request, random.Random(seed))
-        send_leaving_no_blank_mtt(scene.rogue, request)
+        scene.rogue.send(request)
 
     numbers, tries = {}, itertools.count()
     with capsys.disabled():

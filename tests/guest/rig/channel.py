@@ -15,6 +15,8 @@ TOGGLE = 1 << 31
 PAGE = 4096
 # The pages of the VF's memory.
 COMMAND, INBOX, OUTBOX, RECORDS, RINGS = (PAGE * number for number in range(5))
+MEMORY_SIZE = 16 * PAGE
+RING_FILL = b"\xcc"
 VHCR = struct.Struct(">QI4xQH2xBBH")
 NOT_ANSWERED = 0xee
 
@@ -98,6 +100,10 @@ class Channel:
         _, _, value, _, status, _, _ = VHCR.unpack(os.pread(self.memory.fileno(), VHCR.size, 0))
         assert status != NOT_ANSWERED
         return Reply(status, value)
+
+    def fill_rings(self):
+        """As a driver does before it hands them over, which is nothing that the PF can check."""
+        os.pwrite(self.memory.fileno(), RING_FILL * (MEMORY_SIZE - RINGS), RINGS)
 
     def outbox(self):
         return os.pread(self.memory.fileno(), PAGE, OUTBOX)

@@ -27,7 +27,9 @@ def first_numbers(channel):
     return {"eqn": eqn, "port": 1, "memory": channel.bus_address, "order": 0, "qp_count": 1,
             "qp_align": 1, "mtt_count": 1, "ring_log": 5, "queue_log": 4, "pd": PD,
             "mac": 0x020000020000 + channel.vf.number, "vid": 50 + channel.vf.number,
-            "rule_words": 16, "match_words": 12, "rate": 0}
+            "rule_words": 16, "match_words": 12, "rate": 0, "uar": UAR, "vector": 0,
+            "record_offset": 0, "region_shift": 12, "region_start": 0, "ring_shift": 0,
+            "ring_start_64": 0, "stride_log": 2}
 
 
 def box(size, *fields):
@@ -41,16 +43,16 @@ def pages(offset, mtt):
     return offset, "Q", mtt * MTT_ENTRY % 2**40
 
 
+def ring_pages(offset, n, ring):
+    return pages(offset, n[f"{ring}_mtt"]), (offset, "B", n["ring_shift"])
+
+
 def alloc(kind, how, parameter=0, port=0):
     return Request(Op.ALLOC_RES, how, kind | port << 8, parameter)
 
 
 def _free(kind, how, number, second=0, port=0):
     return Request(Op.FREE_RES, how, kind | port << 8, number | second << 32)
-
-
-def free_mtt(first, order):
-    return _free(MTT, RESERVE_AND_MAP, first, order)
 
 
 def _write_mtt(ring):
@@ -61,25 +63,28 @@ def _write_mtt(ring):
 
 def _eq(n):
     return Request(Op.SW2HW_EQ, 0, n["eqn"], box=box(
-        64, (0, "I", 9 << 8), (0x0c, "B", n["ring_log"]), pages(0x18, n["eq_mtt"])))
+        64, (0, "I", 9 << 8), (0x0c, "B", n["ring_log"]), (0x14, "I", n["vector"]),
+        *ring_pages(0x18, n, "eq")))
 
 
 def _cq_context(n):
-    return box(64, (0x0c, "I", n["ring_log"] << 24 | UAR), (0x17, "B", n["eqn"]),
-               pages(0x18, n["cq_mtt"]), (0x38, "Q", n["memory"] + RECORDS))
+    return box(64, (0x0a, "H", n["ring_start_64"] * 64),
+               (0x0c, "I", n["ring_log"] << 24 | n["uar"]), (0x17, "B", n["eqn"]),
+               *ring_pages(0x18, n, "cq"), (0x38, "Q", n["memory"] + RECORDS + n["record_offset"]))
 
 
 def _srq(n):
     return Request(Op.SW2HW_SRQ, 0, n["srqn"], box=box(
-        64, (0, "I", n["queue_log"] << 24 | n["srqn"]), (4, "B", 2), (6, "H", n["xrcd"]),
-        (8, "I", n["cqn"]), pages(0x10, n["srq_mtt"]), (0x18, "I", PD),
-        (0x28, "Q", n["memory"] + RECORDS + 64)))
+        64, (0, "I", n["queue_log"] << 24 | n["srqn"]), (4, "B", n["stride_log"]),
+        (6, "H", n["xrcd"]), (8, "I", n["ring_start_64"] << 26 | n["cqn"]),
+        *ring_pages(0x10, n, "srq"), (0x18, "I", PD), (0x28, "Q", n["memory"] + RECORDS + 64)))
 
 
 def _mpt(n):
     return Request(Op.SW2HW_MPT, 0, n["mpt"], box=box(
-        64, (0, "I", 0x20d00), (8, "I", n["mpt"]), (0x0c, "I", n["pd"]), (0x18, "Q", PAGE),
-        pages(0x2c, n["mpt_mtt"]), (0x34, "I", n["mtt_count"]), (0x38, "I", 12)))
+        64, (0, "I", 0x20d00), (8, "I", n["mpt"]), (0x0c, "I", n["pd"]),
+        (0x10, "Q", n["region_start"]), (0x18, "Q", PAGE), pages(0x2c, n["mpt_mtt"]),
+        (0x34, "I", n["mtt_count"]), (0x38, "I", n["region_shift"])))
 
 
 def _qp_context(n, *more):
@@ -89,10 +94,11 @@ def _qp_context(n, *more):
 
 
 def _qp_to_init(n):
-    geometry = n["queue_log"] << 3 | 2
+    geometry = n["queue_log"] << 3 | n["stride_log"]
     return Request(Op.RST2INIT_QP, 0, n["qpn"], box=bytes(8) + _qp_context(
         n, (4, "I", PD), (9, "B", geometry), (0x0a, "B", geometry), (0x7c, "I", n["cqn"]),
-        (0x9c, "I", n["recv_cqn"]), pages(0xc8, n["qp_mtt"])))
+        (0x0c, "I", n["uar"]), (0x90, "I", n["ring_start_64"] << 6), (0x9c, "I", n["recv_cqn"]),
+        *ring_pages(0xc8, n, "qp")))
 
 
 def _qp_to_rtr(n):
@@ -166,7 +172,8 @@ RELEASE = [(None, request) for request in (
     lambda n: _free(MPT, RESERVE, n["mpt"]),
     lambda n: _free(SRQ, RESERVE_AND_MAP, n["srqn"]),
     lambda n: _free(CQ, RESERVE_AND_MAP, n["cqn"]),
-    *(lambda n, ring=ring: free_mtt(n[f"{ring}_mtt"], n["order"]) for ring in RINGED))]
+    *(lambda n, ring=ring: _free(MTT, RESERVE_AND_MAP, n[f"{ring}_mtt"], n["order"])
+      for ring in RINGED))]
 RETURN = [(None, request) for request in (
     lambda n: _free(XRCD, RESERVE, n["xrcd"]),
     lambda n: _free(COUNTER, RESERVE, n["counter"]),

@@ -228,6 +228,8 @@ static void decode_limits(const struct dev_cap_out *out, struct mlx4_fw_caps *ca
 	caps->cmpt_size = be16_to_cpu(out->cmpt_size);
 	caps->max_icm_size = be64_to_cpu(out->max_icm_size);
 	caps->min_page_size = from_log(out->log_min_page_size);
+	caps->max_srq_entries = from_log(out->log_srq_entries);
+	caps->max_recv_wqe_size = be16_to_cpu(out->recv_wqe_size);
 	caps->max_message_size = from_log(out->log_message_size);
 	caps->system_eqs = be16_get_bits(out->system_eqs, SYSTEM_EQS);
 	caps->fast_qpn_first = be32_get_bits(out->fast_qpn_first, FAST_QPN);

@@ -45,6 +45,7 @@ struct mlx4_cq_context {
 #define CQ_IGNORE_OVERRUN	BIT(17)
 	u8 reserved_04[6];
 	__be16 page_offset;
+#define CQ_PAGE_OFFSET		GENMASK(11, 5)
 	__be32 size_and_uar;
 #define CQ_LOG_ENTRIES		GENMASK(28, 24)
 #define CQ_UAR			GENMASK(23, 0)
@@ -68,6 +69,7 @@ struct mlx4_srq_context {
 	u8 reserved_05;
 	__be16 xrcd;
 	__be32 offset_and_cqn;
+#define SRQ_PAGE_OFFSET_64	GENMASK(31, 26)
 	u8 reserved_0c[4];
 	struct mlx4_fw_pages pages;
 	__be32 pdn;

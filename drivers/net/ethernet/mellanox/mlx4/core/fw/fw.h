@@ -80,6 +80,8 @@ struct mlx4_fw_caps {
 	u64 max_icm_size;
 	u64 min_page_size;
 	u32 max_message_size;
+	u32 max_srq_entries;
+	u16 max_recv_wqe_size;
 	u32 system_eqs;		/* 0 on firmware that numbers EQs for each function */
 	u32 counters;
 	u32 extended_counters;	/* how many there would be in their place */

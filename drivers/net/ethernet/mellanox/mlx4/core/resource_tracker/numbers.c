@@ -153,11 +153,15 @@ static int map(struct mlx4_function *function, enum mlx4_resource_kind kind, u32
 		return object ? PTR_ERR(object) : -EINVAL;
 
 	err = mlx4_resource_map(function->core, kind, object->first, object->count);
-	if (!err)
-		object->state = MLX4_OBJECT_MAPPED;
-	else if (!keep_on_error)
-		mlx4_object_release(function, object);
-	return err;
+	if (err) {
+		if (!keep_on_error)
+			mlx4_object_release(function, object);
+		return err;
+	}
+	object->state = MLX4_OBJECT_MAPPED;
+	if (kind == MLX4_RESOURCE_MTT)
+		mlx4_pages_clear(function->core, object);
+	return 0;
 }
 
 int mlx4_serve_allocate(struct mlx4_request *request)

@@ -103,35 +103,6 @@ int mlx4_object_need(struct mlx4_function *function, struct mlx4_object *object,
 	return 0;
 }
 
-/* @offset is in bytes, into the card's table of translation entries. */
-int mlx4_object_need_pages(struct mlx4_function *function, struct mlx4_object *object, u64 offset,
-			   u64 pages)
-{
-	u64 first = offset / sizeof(u64);
-	const struct mlx4_object *mtt;
-
-	if (offset % sizeof(u64) || first > U32_MAX)
-		return -EINVAL;
-	mtt = mlx4_object_find(function, MLX4_RESOURCE_MTT, first, MLX4_OBJECT_MAPPED);
-	if (!mtt || pages > mtt->count - (first - mtt->first))
-		return -EINVAL;
-	return mlx4_object_need(function, object, MLX4_NEEDS_PAGES, first);
-}
-
-/* Rounds down, because drivers give queues whose unused tail has no page. What lies beyond
- * the entries is in any case read as an address in the VF's own memory.
- */
-int mlx4_object_need_ring(struct mlx4_function *function, struct mlx4_object *object,
-			  const struct mlx4_fw_pages *pages, u64 size)
-{
-	unsigned int shift = MLX4_PAGE_SHIFT + FIELD_GET(PAGES_LOG_SIZE, pages->log_page_size);
-	u64 offset = (u64)pages->mtt_offset_high << 32 | be32_to_cpu(pages->mtt_offset_low);
-
-	if (shift >= BITS_PER_TYPE(size))
-		return -EINVAL;
-	return mlx4_object_need_pages(function, object, offset, size >> shift);
-}
-
 static u32 number_in_card(const struct mlx4_object *object)
 {
 	return object->qp ? object->qp->qpn : object->first;

@@ -73,7 +73,7 @@ static int targets_need(struct mlx4_function *function, struct mlx4_object *qp,
 		{ be32_get_bits(rss->udp_first_qpn, MLX4_NUMBER), udp ? count : 0 },
 	};
 
-	if (count > function->core->card.caps.max_rss_queues)
+	if (count > function->core->card.caps.max_rss_queues || rss->toeplitz > 1)
 		return -EINVAL;
 	for (size_t run = 0; run < ARRAY_SIZE(targets); run++) {
 		for (u32 i = 0; i < targets[run].count; i++)
@@ -116,10 +116,39 @@ static bool targets_stay_on_port(struct mlx4_function *function)
 	return true;
 }
 
-static u64 queue_size(u8 geometry)
+static u32 queue_entries(u8 geometry)
 {
-	return (u64)QUEUE_STRIDE_UNIT << (FIELD_GET(QUEUE_LOG_ENTRIES, geometry) +
-					  FIELD_GET(QUEUE_LOG_STRIDE_16, geometry));
+	return BIT(FIELD_GET(QUEUE_LOG_ENTRIES, geometry));
+}
+
+static u32 queue_stride(u8 geometry)
+{
+	return QUEUE_STRIDE_UNIT << FIELD_GET(QUEUE_LOG_STRIDE_16, geometry);
+}
+
+static int ring_need(struct mlx4_function *function, struct mlx4_object *qp,
+		     const struct mlx4_qp_context *context, bool receives)
+{
+	u32 start = be32_get_bits(context->recv_params, QP_PAGE_OFFSET_64) * PAGE_OFFSET_UNIT;
+	u8 send = context->send_geometry, recv = context->recv_geometry;
+	u32 size = queue_entries(send) * queue_stride(send);
+	const struct mlx4_core *core = function->core;
+	u8 service = qp->qp->service;
+
+	/* Drivers give a send queue that no WQE would fit to some QPs that never send. */
+	if (queue_entries(send) > core->card.caps.max_queue_entries ||
+	    (queue_stride(send) < MLX4_SEND_BLOCK_SIZE && service != QP_SERVICE_XRC &&
+	     service != QP_SERVICE_UD))
+		return -EINVAL;
+
+	/* An Ethernet QP that only sends has no memory behind the smallest receive queue. */
+	if (receives && (recv || service != QP_SERVICE_RAW)) {
+		if (queue_entries(recv) > core->card.caps.max_queue_entries ||
+		    queue_stride(recv) > core->fw_caps.max_recv_wqe_size)
+			return -EINVAL;
+		size += queue_entries(recv) * queue_stride(recv);
+	}
+	return mlx4_object_need_ring(function, qp, &context->pages, start, size);
 }
 
 static int needs_take(struct mlx4_function *function, struct mlx4_object *qp,
@@ -128,14 +157,10 @@ static int needs_take(struct mlx4_function *function, struct mlx4_object *qp,
 	bool has_srq = be32_to_cpu(context->srq) & QP_HAS_SRQ;
 	bool spreads = be32_to_cpu(context->flags) & QP_RSS;
 	u32 xrcd = be32_to_cpu(context->xrcd);
-	u64 size = queue_size(context->send_geometry) +
-		   be32_get_bits(context->recv_params, QP_PAGE_OFFSET_64) * PAGE_OFFSET_UNIT;
+	bool receives = !has_srq && !spreads && qp->qp->service != QP_SERVICE_XRC;
 	int err;
 
-	if (!has_srq && !spreads && qp->qp->service != QP_SERVICE_XRC)
-		size += queue_size(context->recv_geometry);
-
-	err = mlx4_object_need_ring(function, qp, &context->pages, size) ?:
+	err = ring_need(function, qp, context, receives) ?:
 	      mlx4_object_need(function, qp, MLX4_NEEDS_SEND_CQ, be32_to_cpu(context->send_cqn)) ?:
 	      mlx4_object_need(function, qp, MLX4_NEEDS_RECV_CQ, be32_to_cpu(context->recv_cqn));
 	if (!err && has_srq)
@@ -195,11 +220,13 @@ static int context_police(struct mlx4_request *request, struct mlx4_object *qp)
 	const struct mlx4_active_qp *active = qp->qp;
 	int err;
 
-	if (context->rate_limit)
+	if (context->rate_limit ||
+	    (be32_to_cpu(context->eth_params) & QP_KEEP_FCS && !request->core->card.caps.keep_fcs))
 		return -EPERM;
 
 	be32p_replace_bits(&context->flags, active->service, QP_SERVICE);
 	context->pdn &= cpu_to_be32(PD_NUMBER);
+	context->uar = cpu_to_be32(active->uar);
 	context->qpn = cpu_to_be32(active->qpn);
 	context->send_cqn = number_of(qp->needs[MLX4_NEEDS_SEND_CQ]);
 	context->recv_cqn = number_of(qp->needs[MLX4_NEEDS_RECV_CQ]);
@@ -233,11 +260,13 @@ static int qp_create(struct mlx4_request *request, u32 qpn)
 	struct mlx4_function *function = request->function;
 	struct mlx4_modify_qp *in = request->in;
 	u8 service = be32_get_bits(in->context.flags, QP_SERVICE);
+	u32 uar = be32_get_bits(in->context.uar, MLX4_NUMBER);
 	struct mlx4_object *qp;
 	int err;
 
 	qp = mlx4_object_find(function, MLX4_RESOURCE_QP, qpn, MLX4_OBJECT_MAPPED);
-	if (!qp || (qpn != qp->first && service != QP_SERVICE_XRC))
+	if (!qp || (qpn != qp->first && service != QP_SERVICE_XRC) ||
+	    !mlx4_uar_takes_queues(request->core, uar))
 		return -EINVAL;
 	if (!service_is_allowed(function, qp->first, service))
 		return -EPERM;
@@ -248,6 +277,7 @@ static int qp_create(struct mlx4_request *request, u32 qpn)
 	*qp->qp = (struct mlx4_active_qp) {
 		.state = MLX4_PHASE_INIT,
 		.qpn = qpn,
+		.uar = uar,
 		.service = service,
 		.proxy = mlx4_qpn_is_proxy(function, qp->first),
 		.send_geometry = in->context.send_geometry,

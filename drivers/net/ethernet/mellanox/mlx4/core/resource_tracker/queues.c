@@ -3,6 +3,7 @@
 #include "tracker.h"
 
 #define SRQ_STRIDE_UNIT		16
+#define SRQ_PAGE_OFFSET_UNIT	64
 
 int mlx4_serve_create_eq(struct mlx4_request *request)
 {
@@ -22,13 +23,14 @@ int mlx4_serve_create_eq(struct mlx4_request *request)
 	struct mlx4_object *eq;
 	int err;
 
-	if (request->in_mod < function->eqs.reserved || request->in_mod >= function->eqs.max)
+	if (request->in_mod < function->eqs.reserved || request->in_mod >= function->eqs.max ||
+	    be32_to_cpu(context.interrupt) >= function->vectors)
 		return -EINVAL;
 	eq = mlx4_object_add(function, MLX4_RESOURCE_EQ, request->in_mod, 1);
 	if (IS_ERR(eq))
 		return PTR_ERR(eq);
 
-	err = mlx4_object_need_ring(function, eq, &context.pages, size);
+	err = mlx4_object_need_ring(function, eq, &context.pages, 0, size);
 	err = mlx4_object_hand_over(request, eq, err, &cmd);
 	if (err)
 		mlx4_object_remove(function, eq);
@@ -43,6 +45,7 @@ static int cq_need_ring(struct mlx4_function *function, struct mlx4_object *cq,
 	if (entries > function->core->card.caps.max_cq_entries)
 		return -EINVAL;
 	return mlx4_object_need_ring(function, cq, &context->pages,
+				     be16_to_cpu(context->page_offset),
 				     entries * function->core->profile.cqe.stride);
 }
 
@@ -52,7 +55,7 @@ int mlx4_serve_create_cq(struct mlx4_request *request)
 	const struct mlx4_cq_context *in = request->in;
 	struct mlx4_cq_context context = {
 		.flags = in->flags & cpu_to_be32(CQ_COLLAPSED | CQ_IGNORE_OVERRUN),
-		.page_offset = in->page_offset,
+		.page_offset = in->page_offset & cpu_to_be16(CQ_PAGE_OFFSET),
 		.size_and_uar = in->size_and_uar,
 		.usecs = in->usecs,
 		.frames = in->frames,
@@ -64,7 +67,9 @@ int mlx4_serve_create_cq(struct mlx4_request *request)
 	struct mlx4_object *cq = request->object;
 	int err;
 
-	if (request->op_mod > (request->core->fw_caps.host_fills_cq ? CQ_FILLED_BY_HOST : 0))
+	if (request->op_mod > (request->core->fw_caps.host_fills_cq ? CQ_FILLED_BY_HOST : 0) ||
+	    !mlx4_uar_takes_queues(request->core, be32_get_bits(context.size_and_uar, CQ_UAR)) ||
+	    !IS_ALIGNED(be64_to_cpu(context.record), sizeof(u64)))
 		return -EINVAL;
 	err = cq_need_ring(function, cq, &context) ?:
 	      mlx4_object_need(function, cq, MLX4_NEEDS_EQ, context.eqn);
@@ -75,7 +80,7 @@ static int cq_resize(struct mlx4_request *request, struct mlx4_object *cq)
 {
 	const struct mlx4_cq_context *in = request->in;
 	struct mlx4_cq_context context = {
-		.page_offset = in->page_offset,
+		.page_offset = in->page_offset & cpu_to_be16(CQ_PAGE_OFFSET),
 		.size_and_uar = in->size_and_uar & cpu_to_be32(CQ_LOG_ENTRIES),
 		.pages = in->pages,
 	};
@@ -109,13 +114,17 @@ static int srq_check(struct mlx4_function *function, struct mlx4_object *srq,
 		     struct mlx4_srq_context *context)
 {
 	u32 cqn = be32_get_bits(context->offset_and_cqn, MLX4_NUMBER);
-	u32 log_size = be32_get_bits(context->size_and_number, SRQ_LOG_ENTRIES) +
-		       FIELD_GET(SRQ_LOG_STRIDE_16, context->log_stride_16);
+	u32 start = be32_get_bits(context->offset_and_cqn, SRQ_PAGE_OFFSET_64) *
+		    SRQ_PAGE_OFFSET_UNIT;
+	u32 entries = BIT(be32_get_bits(context->size_and_number, SRQ_LOG_ENTRIES));
+	u32 stride = SRQ_STRIDE_UNIT << FIELD_GET(SRQ_LOG_STRIDE_16, context->log_stride_16);
 	int err;
 
-	if (be32_get_bits(context->size_and_number, MLX4_NUMBER) != srq->first)
+	if (be32_get_bits(context->size_and_number, MLX4_NUMBER) != srq->first ||
+	    stride > function->core->fw_caps.max_recv_wqe_size ||
+	    entries > function->core->fw_caps.max_srq_entries)
 		return -EINVAL;
-	err = mlx4_object_need_ring(function, srq, &context->pages, SRQ_STRIDE_UNIT << log_size);
+	err = mlx4_object_need_ring(function, srq, &context->pages, start, entries * stride);
 	if (!cqn)
 		context->xrcd = cpu_to_be16(function->core->fw_caps.reserved_xrcds);
 	if (err || !cqn)

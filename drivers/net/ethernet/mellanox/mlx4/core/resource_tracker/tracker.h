@@ -58,6 +58,7 @@ struct mlx4_active_qp {
 	enum mlx4_qp_phase state;
 	u32 qpn;		/* as the card knows it, which marks an XRC target */
 	u32 remote_qpn;
+	u32 uar;
 	u8 service;
 	u8 pkey_index;		/* in the VF's own table */
 	bool proxy;		/* for QP0 or QP1 */
@@ -72,6 +73,12 @@ struct mlx4_active_qp {
 	struct mlx4_fw_pages pages;
 };
 
+/* A VF numbers its doorbell pages itself. The first ones are those of EQs. */
+static inline bool mlx4_uar_takes_queues(const struct mlx4_core *core, u32 uar)
+{
+	return uar >= MLX4_EQ_UARS && uar < core->fw_caps.uar.max;
+}
+
 /* object.c */
 struct mlx4_object *mlx4_object_add(struct mlx4_function *function, enum mlx4_resource_kind kind,
 				    u32 first, u32 count);
@@ -80,10 +87,6 @@ struct mlx4_object *mlx4_object_find(struct mlx4_function *function, enum mlx4_r
 				     u32 number, unsigned int states);
 int mlx4_object_need(struct mlx4_function *function, struct mlx4_object *object,
 		     enum mlx4_need need, u32 number);
-int mlx4_object_need_pages(struct mlx4_function *function, struct mlx4_object *object, u64 offset,
-			   u64 pages);
-int mlx4_object_need_ring(struct mlx4_function *function, struct mlx4_object *object,
-			  const struct mlx4_fw_pages *pages, u64 size);
 void mlx4_object_drop_needs(struct mlx4_object *object);
 int mlx4_object_hand_over(struct mlx4_request *request, struct mlx4_object *object, int err,
 			  struct mlx4_cmd *cmd);
@@ -111,8 +114,17 @@ void mlx4_counters_sum(struct mlx4_vport *vport, struct mlx4_traffic *sum);
 int mlx4_serve_query_counter(struct mlx4_request *request);
 int mlx4_serve_counter_mode(struct mlx4_request *request);
 
-/* memory.c */
+/* pages.c */
+void mlx4_pages_clear(struct mlx4_core *core, const struct mlx4_object *mtt);
+int mlx4_object_need_entries(struct mlx4_function *function, struct mlx4_object *object, u64 offset,
+			     u64 count);
+int mlx4_object_need_pages(struct mlx4_function *function, struct mlx4_object *object, u64 offset,
+			   u32 shift, u64 start, u64 size);
+int mlx4_object_need_ring(struct mlx4_function *function, struct mlx4_object *object,
+			  const struct mlx4_fw_pages *pages, u32 start, u64 size);
 int mlx4_serve_write_mtt(struct mlx4_request *request);
+
+/* memory.c */
 int mlx4_serve_create_mpt(struct mlx4_request *request);
 int mlx4_serve_query_mpt(struct mlx4_request *request);
 

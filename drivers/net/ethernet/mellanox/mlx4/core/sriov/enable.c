@@ -175,6 +175,20 @@ static bool next_vf(struct pci_dev *pf, struct pci_dev **vf)
 	return *vf;
 }
 
+/* Where the bus does not tell, the card has to check a VF's choice alone. */
+u32 mlx4_function_vectors(const struct mlx4_function *function)
+{
+	for (struct pci_dev *vf = NULL; next_vf(function->core->card.pdev, &vf);) {
+		if (pci_iov_vf_id(vf) + 1 == function->number) {
+			int vectors = pci_msix_vec_count(vf);
+
+			pci_dev_put(vf);
+			return vectors > 0 ? vectors : U32_MAX;
+		}
+	}
+	return U32_MAX;
+}
+
 /* pci_vfs_assigned() knows only of Xen. */
 static bool vfs_are_taken(struct mlx4_core *core)
 {

@@ -75,6 +75,7 @@ struct mlx4_function {
 	enum mlx4_message expected;	/* besides a reset */
 	u64 command_address;
 	struct mlx4_fw_limit eqs;
+	u32 vectors;			/* of MSI-X */
 	struct xarray objects[MLX4_RESOURCE_KINDS];	/* by their last number */
 	struct xarray rules;
 	struct ratelimit_state complaints;
@@ -199,6 +200,9 @@ static inline bool mlx4_policy_limits_rate(const struct mlx4_vf_policy *policy)
 {
 	return policy->max_rate && policy->vlan && !policy->qos;
 }
+
+/* enable.c */
+u32 mlx4_function_vectors(const struct mlx4_function *function);
 
 /* pf.c */
 struct mlx4_pf *mlx4_pf_alloc(struct mlx4_core *core, const struct mlx4_vf_plan *plan);

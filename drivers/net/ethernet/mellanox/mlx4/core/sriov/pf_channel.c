@@ -54,6 +54,7 @@ static int function_connect(struct mlx4_function *function)
 	struct mlx4_core *core = function->core;
 	int err = 0;
 
+	function->vectors = mlx4_function_vectors(function);
 	/* The PF's range serves if the card does not tell the VF's. */
 	function->eqs = core->fw_caps.eq;
 	if (core->fw_caps.system_eqs)
