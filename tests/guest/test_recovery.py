@@ -3,17 +3,14 @@
 
 import errno
 import itertools
-import re
 import socket
-import struct
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
-from rig import faults, frames, qcn, recovery, traffic
-from rig.recovery import QUEUE_FAULTS, health, queues_of
+from rig import faults, frames, qcn, recovery, traffic, xdp
+from rig.recovery import QUEUE_FAULTS, frames_pass, health, queues_of
 from rig.setup import STEERING, needs_debug_kernel, needs_recent_firmware, only, ours_only
 from rig.system import error_of, eventually, on_cpu, read, run, write
 
@@ -21,7 +18,6 @@ pytestmark = ours_only("stock does not recover from these")
 slow = pytest.mark.slow
 
 HAS_FLOW_RULES = STEERING.startswith("dmfs")
-STALL_SECONDS = 5
 FRAMES_PAST_MAPPINGS = 160
 HEAT, CABLE, CQ_ERROR, QP_FATAL, COMMAND, LINK = 0x1b, 0x3e, 0x04, 0x05, 0x0a, 0x09
 
@@ -31,42 +27,69 @@ def test_a_broken_queue_is_replaced(pair, near, far, card, fault):
     recovery.check_queue_fault(card, card, near, far, fault)
 
 
+def test_receive_queues_break_in_turn(pair, near, far, card):
+    """The RSS QP names the CQ of one of them, so it has to move each time."""
+    for place, fault in enumerate(2 * QUEUE_FAULTS[-2:]):
+        recovery.check_queue_fault(card, card, near, far, fault, place % 2)
+        assert frames_pass(far, near)
+
+
+@pytest.mark.parametrize("fault", ["qp-error rx", "qp-error tx"])
+def test_a_queue_under_xdp_is_replaced_with_its_send_queue(pair, near, far, card, fault):
+    """The program has itself been replaced, which needs no new queues."""
+    for action in xdp.DROP, xdp.TX:
+        xdp.attach(near, xdp.verdict(action))
+    sender = len(queues_of(near, "tx")) - len(queues_of(near, "rx"))
+    with recovery.replacing(near, ("rx", 0), ("tx", sender)):
+        recovery.break_queue(card, near, fault, sender if "tx" in fault else 0)
+    batch = [frames.plain(frames.BROADCAST, 100, seed) for seed in range(10)]
+    far.tap().drain()
+    far.send(*batch)
+    assert sorted(traffic.collect(far.tap(), len(batch))) == sorted(batch)
+
+
+@slow
+def test_replacing_a_receive_queue_with_each_command_failing(pair, near, far, card, log):
+    def mended():
+        return sum("rebuilt" in line or "runs again" in line for line in log.lines())
+
+    def attempt(fault):
+        near.down()     # So that the RSS QP has to move each time.
+        near.up()
+        pair.settle()
+        before, queue = mended(), queues_of(near, "rx")[0]
+        with fault as fired:
+            card.labctl(f"inject qp-error {queue['qpn']}")
+            eventually(lambda: mended() > before)
+        eventually(lambda: frames_pass(far, near))
+        return fired
+
+    xdp.attach(near, xdp.verdict(xdp.PASS))
+    assert faults.sweep(faults.failing_command(card), attempt, itertools.count(1)) > 10
+
+
+@slow
+@needs_debug_kernel
+def test_a_receive_queue_that_breaks_while_there_is_no_memory(pair, near, far, card):
+    with recovery.unharmed(near, far):
+        queue = queues_of(near, "rx")[1]
+        with faults.no_memory("mlx4_en", "failslab") as failures:
+            card.labctl(f"inject qp-error {queue['qpn']}")
+            eventually(lambda: failures() > 2)
+        eventually(lambda: frames_pass(far, near))
+
+
 @slow
 @needs_recent_firmware
 def test_a_stall_is_noticed_soon_on_a_queue_that_is_not_full(pair, near, far, card, log):
-    """The kernel's log has the guest's own times, which a busy host does not stretch."""
-    card.labctl(f"inject queue-stall {queues_of(near, 'tx')[0]['qpn']}")
-    with on_cpu(0):
-        near.send(frames.plain(far.mac()))
-    write("/dev/kmsg", "the stall begins\n")
-    eventually(lambda: log.has("send queue 0: stalled"))
-    began, noticed = (float(re.findall(rf"\[ *([\d.]+)\].*{words}", run("dmesg"))[-1])
-                      for words in ("the stall begins", "send queue 0: stalled"))
-    assert noticed - began < STALL_SECONDS
+    assert recovery.seconds_to_notice_a_stall(card, near, far, log) < recovery.STALL_SECONDS
     pair.check()
 
 
 @slow
 @needs_recent_firmware
 def test_a_queue_that_is_paused_is_left_alone(pair, near, far, card):
-    """On a line this slow, one pause frame outlasts any delay of the guest that renews it."""
-    def pause(quanta):
-        far.send(frames.ethernet("01:80:c2:00:00:01", 0x8808, struct.pack(">HH42x", 1, quanta)))
-
-    before, held = health(card, "tx")["error"], frames.plain(far.mac())
-    near.undo.callback(card.labctl, "bottleneck 1 off")
-    card.labctl("bottleneck 1 rate=1 line=1")
-    far.tap().drain()
-    pause(0xffff)
-    eventually(lambda: near.query.stats()["rx_pause"] > 0)
-    near.send(held)
-    for _ in range(10 * (STALL_SECONDS + 1)):
-        pause(0xffff)
-        time.sleep(0.1)
-    assert not far.tap().receive(0)
-    pause(0)
-    assert traffic.collect(far.tap(), 1) == [held]
-    assert health(card, "tx")["error"] == before
+    recovery.check_pause(card, near, near, far, recovery.STALL_SECONDS)
 
 
 @slow

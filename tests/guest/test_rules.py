@@ -8,7 +8,7 @@ from socket import IPPROTO_TCP, IPPROTO_UDP
 
 import pytest
 
-from rig import frames, traffic
+from rig import frames, recovery, traffic
 from rig.port import Tap
 from rig.setup import (CPUS, PROFILE, needs_default_steering, needs_flow_steering,
                        needs_recent_firmware, needs_recent_kernel, only, ours_only, stock_fails)
@@ -103,6 +103,17 @@ def test_ntuple_matches_ethernet_fields(watch, near):
         frames.plain(near.mac(), 100), watch.flow(), frames.tagged(watch.flow(), 9, 3),
         frames.tagged(watch.flow(), 8), watch.flow(IPPROTO_TCP, mac=frames.STRANGER),
         watch.flow(IPPROTO_TCP)) == [1, 0, DROPPED, 0, 1, 0]
+
+
+@needs_flow_steering
+@ours_only("stock does not recover from this")
+def test_a_rule_outlasts_faults_of_queues(watch, near, card):
+    """The rule's QP names the first queue's CQ, so that one cannot be replaced alone."""
+    watch.ntuple("udp4 dst-port 5001 action 1 loc 3")
+    for place, replaced in (1, [("rx", 1)]), (0, []):
+        with recovery.replacing(near, *replaced):
+            recovery.break_queue(card, near, "qp-error rx", place)
+        assert watch.queues(watch.flow(ports=(1, 5001)), watch.flow()) == [1, 0]
 
 
 @needs_flow_steering

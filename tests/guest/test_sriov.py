@@ -3,7 +3,7 @@
 
 import pytest
 
-from rig import frames, sriov, traffic
+from rig import frames, recovery, sriov, traffic
 from rig.setup import DRIVER, VF_DRIVER, needs_recent_firmware, only, our_vf_only
 from rig.sriov import check, expect, frame_from
 from rig.system import eventually, error_of, read, run
@@ -193,3 +193,11 @@ def test_single_port_vfs(host):
             sriov.settle(port, beside)
         assert rise[f"port{number}_tx_bytes"] >= 20_000 > rise[f"port{3 - number}_tx_bytes"]
     check(first, second)
+
+
+@only(DRIVER == "stock" and VF_DRIVER == "ours", "test_sriov_recovery.py has our PF")
+def test_a_stall_under_a_pf_that_does_not_tell_of_pauses(host, vfs, log):
+    port = vfs[0].start()
+    with recovery.unharmed(port, host.far):
+        seconds = recovery.seconds_to_notice_a_stall(host.card, port, host.far, log)
+    assert seconds > 2 * recovery.STALL_SECONDS

@@ -28,6 +28,21 @@ def test_a_broken_queue_of_a_vf(host, vfs, fault):
     recovery.check_queue_fault(host.card, vfs[0], vfs[0].start(), host.far, fault)
 
 
+@our_vf_only("stock does not recover from these")
+def test_a_stall_on_a_vf_is_noticed_soon(host, vfs, log):
+    port = vfs[0].start()
+    with recovery.unharmed(port, host.far):
+        seconds = recovery.seconds_to_notice_a_stall(host.card, port, host.far, log)
+    assert seconds < recovery.STALL_SECONDS
+
+
+@our_vf_only("stock's VF cannot tell")
+def test_a_queue_of_a_vf_that_is_paused_is_left_alone(host, vfs):
+    port = vfs[0].start()
+    sriov.settle(port, host.far)
+    recovery.check_pause(host.card, host.near, port, host.far, recovery.UNSEEN_HOLD_SECONDS)
+
+
 @our_vf_only("stock destroys its interfaces")
 @pytest.mark.parametrize("whose", ["vf", "pf"])
 def test_function_reset(host, vfs, whose):
@@ -64,15 +79,17 @@ def test_suspend(host, vfs, log):
 
 
 @needs_debug_kernel
+@pytest.mark.parametrize("all_bound", [True, False])
 @pytest.mark.parametrize("error", recovery.BUS_ERRORS)
-def test_bus_error(host, vfs, log, error):
+def test_bus_error(host, vfs, log, error, all_bound):
     """The model's VFs report no errors of their own, but the kernel tells them of their PF's."""
-    # With a VF that has no driver the kernel gives up, which only a fatal error makes final.
-    if error == "malformed":
+    if all_bound:
         vfs[1].bind()
     with recovery.unharmed(vfs[0].start(), host.far), recovery.unharmed(host.near, host.far):
         recovery.bus_error(host.card, error)
+    sriov.check(vfs[1].start(), host.far)
     assert not log.has("timed out")
+    assert log.has("has not ended its recovery") == (error == "malformed" and not all_bound)
 
 
 @our_vf_only("stock waits for minutes")

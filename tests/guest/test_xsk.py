@@ -7,8 +7,8 @@ from itertools import batched
 
 import pytest
 
-from rig import frames, traffic, xdp
-from rig.setup import CPUS, OURS, ours_only
+from rig import frames, recovery, traffic, xdp
+from rig.setup import CPUS, OURS, needs_rules, ours_only
 from rig.system import CommandFailed, error_of, eventually, on_cpu
 
 SIZES = [60, 61, 128, 1000, 1514]
@@ -95,6 +95,20 @@ def test_frames_too_short_to_send_are_given_back_in_order(near, far):
     sock.send(b"x", batch[0], bytes(frames.HEADER - 1), batch[1], b"x")
     assert traffic.collect(far.tap(), 2) == batch
     assert near.query.stats()["tx_dropped"] - dropped == 3
+
+
+@zero_copy
+@needs_rules
+def test_a_socket_outlasts_the_replacement_of_its_queue(pair, near, far, card):
+    """The old queue holds all of its buffers, and frames that were never sent."""
+    sock = serve(pair, size=512)
+    sender = len(recovery.queues_of(near, "tx")) - len(recovery.queues_of(near, "rx"))
+    with recovery.replacing(near, ("rx", 0), ("tx", sender)):
+        recovery.break_queue(card, near, "queue-stall tx", sender)
+        stuck = sock.start_sending(offered(far, 5))
+        recovery.break_queue(card, near, "cq-overrun rx", 0)
+    sock.finish_sending(stuck)
+    check_both_ways(sock, far, 600)
 
 
 @zero_copy

@@ -185,6 +185,17 @@ int mlx4_port_read_counters(struct mlx4_port *port, struct mlx4_port_counters *c
 int mlx4_port_read_pause_counters(struct mlx4_port *port, struct mlx4_pause_counters *counters,
 				  bool clear);
 
+/* Why a send queue may not be moving. A PF tells its VFs these numbers, so they stay. */
+enum mlx4_excuse {
+	MLX4_MAY_BE_HELD	= 0,	/* for a reason that cannot be seen */
+	MLX4_NO_EXCUSE		= 1,
+	MLX4_PORT_IS_PAUSED	= 2,
+	MLX4_PORT_IS_SILENT	= 3,	/* no queue sends, and for no reason */
+};
+
+/* Covers the time since the last call. Calls for one port must not overlap. */
+enum mlx4_excuse mlx4_port_find_excuse(struct mlx4_port *port);
+
 enum mlx4_cast {
 	MLX4_UNICAST,
 	MLX4_MULTICAST,

@@ -4,8 +4,6 @@
 What the dice are asked depends on no timing, so a seed gives the same steps each time.
 """
 
-import socket
-import time
 from collections import Counter, namedtuple
 from contextlib import suppress
 
@@ -14,14 +12,12 @@ from pyverbs.device import Context
 
 from . import faults, frames, qcn, rdma, recovery, traffic, xdp
 from .rdma_verbs import READ, SEND, WRITE, End, connect, transfer
-from .setup import CPUS, KERNEL
-from .system import error_of, eventually, on_cpu, run, write
+from .setup import KERNEL
+from .system import error_of, eventually, run, write
 from .walk import GROUPS, SmoothWalk, Walk
 
 MOST_VFS = 2
 GENTLE_ROUNDS = 4
-FLOWS = 8
-TRY_SECONDS = 0.5
 # Connections are made under the smallest MTU of the walk, so that their segments always fit.
 SMALLEST_MTU = 576
 IN_FLIGHT = 6000
@@ -30,25 +26,6 @@ EVENTS = 0x01, 0x04, 0x05, 0x10, 0x12, 0x14, 0x1d
 RECOVERY_SECONDS = 120
 
 Connection = namedtuple("Connection", "port index ends")
-
-
-def frames_pass(sender, receiver):
-    """Try once, from every CPU, with flows enough for each receive queue."""
-    tap = receiver.tap()
-    tap.drain()
-    waiting = set()
-    for cpu in range(CPUS):
-        with on_cpu(cpu):
-            for flow in range(FLOWS):
-                frame = frames.Flow(receiver.mac(), "10.9.0.1", "10.9.0.2", socket.IPPROTO_UDP,
-                                    ports=(4000 + flow, 9 + cpu)).frame(frames.noise(100, flow))
-                frame = frame[:6] + frames.mac_bytes(sender.mac()) + frame[12:]
-                waiting.add(frame)
-                sender.try_send(frame)
-    deadline = time.monotonic() + TRY_SECONDS
-    while waiting and (received := tap.receive(deadline - time.monotonic())):
-        waiting.discard(received.frame)
-    return not waiting
 
 
 class Soak(Walk):
@@ -79,7 +56,7 @@ class Soak(Walk):
 
     def _settle(self, port):
         for sender, receiver in (port, self.far), (self.far, port):
-            eventually(lambda: frames_pass(sender, receiver), patience=RECOVERY_SECONDS)
+            eventually(lambda: recovery.frames_pass(sender, receiver), patience=RECOVERY_SECONDS)
             sender.ip("neighbour flush all")
 
     def _drop_vf(self, number):

@@ -167,6 +167,12 @@ struct mlx4_port_table {
 	u32 first, end;
 };
 
+/* Counts that tell why a queue does not move. */
+struct mlx4_wire_signs {
+	u64 pauses;
+	u64 sent;
+};
+
 struct mlx4_core_port {
 	struct mlx4_port public;
 	struct mlx4_core *core;
@@ -190,6 +196,9 @@ struct mlx4_core_port {
 	bool link_up;
 	bool ignores_fcs;
 	bool inserts_stags;
+	bool heeds_pause;
+	bool heeds_pfc;
+	struct mlx4_wire_signs signs;	/* when its netdev last asked for an excuse */
 	u16 pkeys;		/* places in its table of P_Keys */
 	u32 proxy_qpns[2], tunnel_qpns[2];	/* of a VF */
 	u8 counter;
@@ -272,6 +281,7 @@ struct mlx4_core {
 	unsigned int failed_restarts;
 	struct delayed_work restart_work;
 	struct delayed_work attach_work;
+	struct delayed_work thaw_work;
 
 	/* Failure, until the next start. */
 	struct mutex failure_lock;	/* guards @silenced, @fault_noted and @error_buffer */
@@ -366,6 +376,12 @@ void mlx4_health_stop(struct mlx4_core *core);
 void mlx4_card_fail(struct mlx4_core *core, const char *reason);
 int mlx4_core_start_or_retry(struct mlx4_core *core);
 void mlx4_core_revive(struct mlx4_core *core);
+
+/* bus_error.c */
+void mlx4_bus_errors_init(struct mlx4_core *core);
+pci_ers_result_t mlx4_bus_error(struct pci_dev *pdev, pci_channel_state_t state);
+pci_ers_result_t mlx4_bus_was_reset(struct pci_dev *pdev);
+void mlx4_bus_recovered(struct pci_dev *pdev);
 
 /* devlink.c, switches.c and hwmon.c */
 extern const struct devlink_ops mlx4_devlink_ops;
@@ -481,6 +497,9 @@ int mlx4_port_set_type(struct mlx4_core_port *port, enum mlx4_port_type type);
 int mlx4_port_set_ib_mtu(struct mlx4_core_port *port, u16 mtu);
 void mlx4_ports_sense_later(struct mlx4_core *core);
 extern const struct attribute_group *mlx4_sysfs_groups[];
+
+/* excuse.c. Brings @signs up to date. */
+enum mlx4_excuse mlx4_excuse_since(struct mlx4_core_port *port, struct mlx4_wire_signs *signs);
 
 /* debugfs.c */
 void mlx4_debugfs_init(void);

@@ -92,6 +92,7 @@ static void core_dismantle(struct mlx4_core *core)
 {
 	struct devlink *devlink = priv_to_devlink(core);
 
+	disable_delayed_work_sync(&core->thaw_work);
 	mlx4_sriov_unbind_vfs(core);
 	/* These take the devlink lock. */
 	disable_delayed_work_sync(&core->attach_work);
@@ -206,42 +207,6 @@ static DEFINE_SIMPLE_DEV_PM_OPS(mlx4_power_ops, mlx4_suspend, mlx4_resume);
 static void mlx4_function_was_reset(struct pci_dev *pdev)
 {
 	core_set_running(pci_get_drvdata(pdev), true);
-}
-
-/* The card restarts as after any fault. It waits for the kernel only if that is to reset
- * the bus, because one VF without a driver makes the kernel give up.
- */
-static pci_ers_result_t mlx4_bus_error(struct pci_dev *pdev, pci_channel_state_t state)
-{
-	struct mlx4_core *core = pci_get_drvdata(pdev);
-
-	if (state == pci_channel_io_perm_failure)
-		return PCI_ERS_RESULT_DISCONNECT;
-	if (state == pci_channel_io_frozen)
-		WRITE_ONCE(core->stop_wanted, true);
-	mlx4_card_request_restart(&core->card, "the bus reports an error");
-	flush_delayed_work(&core->health_work);
-	return state == pci_channel_io_frozen ? PCI_ERS_RESULT_NEED_RESET :
-						PCI_ERS_RESULT_CAN_RECOVER;
-}
-
-static pci_ers_result_t mlx4_bus_was_reset(struct pci_dev *pdev)
-{
-	struct mlx4_core *core = pci_get_drvdata(pdev);
-
-	if (READ_ONCE(core->stop_wanted)) {
-		pci_restore_state(pdev);
-		pci_save_state(pdev);
-	}
-	return PCI_ERS_RESULT_RECOVERED;
-}
-
-static void mlx4_bus_recovered(struct pci_dev *pdev)
-{
-	struct mlx4_core *core = pci_get_drvdata(pdev);
-
-	WRITE_ONCE(core->stop_wanted, false);
-	mod_delayed_work(system_long_wq, &core->restart_work, 0);
 }
 
 static const struct pci_error_handlers mlx4_bus_error_ops = {

@@ -30,6 +30,7 @@ void mlx4_core_init(struct mlx4_core *core, struct pci_dev *pdev)
 	mlx4_switches_init(core);
 	mlx4_reports_init(core);
 	mlx4_health_init(core);
+	mlx4_bus_errors_init(core);
 	mlx4_clients_init(core);
 	mlx4_clock_init(core);
 	mlx4_port_types_init(core);

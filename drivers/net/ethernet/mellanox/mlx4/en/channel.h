@@ -149,7 +149,7 @@ struct mlx4_en_rq {
 
 	struct mlx4_en_rx_buffer *tails;
 	struct mlx4_ring ring;
-	struct mlx4_qp rule_qp;		/* made for the first flow rule that leads here */
+	bool started;
 
 	struct bpf_prog *prog;
 	struct xsk_buff_pool *xsk;	/* in place of @pool */
@@ -328,6 +328,8 @@ bool mlx4_en_complete_csum(const void *frame, u32 len, __sum16 card_sum, __wsum 
 unsigned int mlx4_en_rx_capacity(const struct mlx4_en_config *config);
 unsigned int mlx4_en_rx_max_mtu(void);
 struct mlx4_en_rq *mlx4_en_rq_create(struct mlx4_en_queues *queues, unsigned int index);
+int mlx4_en_rq_start(struct mlx4_en_rq *rq, struct mlx4_en_queues *queues);
+void mlx4_en_rq_stop(struct mlx4_en_rq *rq);
 void mlx4_en_rq_destroy(struct mlx4_en_rq *rq);
 void mlx4_en_rq_refill(struct mlx4_en_channel *channel, struct mlx4_en_rq *rq);
 

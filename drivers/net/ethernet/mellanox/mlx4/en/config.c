@@ -21,6 +21,7 @@ int mlx4_en_up(struct mlx4_en_port *priv)
 
 	lockdep_assert_held(&priv->lock);
 
+	WRITE_ONCE(priv->needs_rebuild, false);
 	queues = mlx4_en_queues_create(priv, &priv->config);
 	if (IS_ERR(queues))
 		return PTR_ERR(queues);
@@ -169,7 +170,7 @@ int mlx4_en_rehash(struct mlx4_en_port *priv, const struct mlx4_en_config *confi
 {
 	int err;
 
-	if (!priv->queues || !priv->card->caps.live_move || !mlx4_en_rss_stands_alone(priv->queues))
+	if (!priv->queues || !mlx4_en_rss_stands_alone(priv->queues))
 		return mlx4_en_reconfigure(priv, config);
 
 	err = mlx4_en_rss_replace(priv->queues, config);

@@ -62,7 +62,9 @@ struct mlx4_en_queues {
 	u32 first_rx_qpn;
 	struct mlx4_qp *rss_qp;		/* one of these, so that it can be replaced alone */
 	struct mlx4_qp rss_qps[2];
+	struct mlx4_qp rule_qps[MLX4_EN_MAX_RX_QUEUES];	/* each made for its queue's first rule */
 	struct mlx4_ring rss_ring;
+	unsigned int anchor;		/* the receive queue whose CQ all of these must name */
 	struct mlx4_en_rq *rqs[MLX4_EN_MAX_RX_QUEUES];
 	unsigned int num_sqs;		/* those of the stack, and then those of XDP */
 	struct mlx4_en_sq *sqs[MLX4_EN_MAX_CHANNELS + MLX4_EN_MAX_RX_QUEUES];
@@ -98,12 +100,6 @@ struct mlx4_en_counters {
 	unsigned long pause_read_at;
 	struct work_struct refresh_work;
 	struct delayed_work poll_work;
-};
-
-/* Counts that tell why a queue does not move. */
-struct mlx4_en_wire_signs {
-	u64 pauses;
-	u64 sent;
 };
 
 /* Under RTNL. */
@@ -165,7 +161,6 @@ struct mlx4_en_port {
 	int needs_rebuild;		/* whether or not a queue is marked as broken */
 	struct delayed_work watch_work;
 	bool stall_persists;		/* a queue has stalled, and none has moved since */
-	struct mlx4_en_wire_signs signs;	/* at the last check that found a suspect */
 	u64 tx_timeouts;
 	struct mlx4_en_counters counters;
 	struct mlx4_en_dcb dcb;
@@ -226,9 +221,15 @@ int mlx4_en_set_tx_maxrate(struct net_device *netdev, int queue, u32 rate);
 struct mlx4_en_queues *mlx4_en_queues_create(struct mlx4_en_port *priv,
 					     const struct mlx4_en_config *config);
 void mlx4_en_queues_destroy(struct mlx4_en_queues *queues);
+int mlx4_en_sq_replace(struct mlx4_en_queues *queues, unsigned int index);
+int mlx4_en_rq_replace(struct mlx4_en_queues *queues, unsigned int index);
+
+/* rss.c */
+int mlx4_en_rss_create(struct mlx4_en_queues *queues);
+void mlx4_en_rss_destroy(struct mlx4_en_queues *queues);
 bool mlx4_en_rss_stands_alone(const struct mlx4_en_queues *queues);
 int mlx4_en_rss_replace(struct mlx4_en_queues *queues, const struct mlx4_en_config *config);
-int mlx4_en_sq_replace(struct mlx4_en_queues *queues, unsigned int index);
+int mlx4_en_rss_move_anchor(struct mlx4_en_queues *queues, unsigned int index);
 
 /* channel.c */
 int mlx4_en_channels_create(struct mlx4_en_port *priv, unsigned int count);

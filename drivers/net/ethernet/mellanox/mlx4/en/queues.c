@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds and destroys a whole set of queues, without disturbing the set in use. */
+/* Builds and destroys a set of queues, or one queue of it, without disturbing those in use. */
 
 #include <linux/delay.h>
 
@@ -46,106 +46,11 @@ static int mlx4_en_rqs_create(struct mlx4_en_queues *queues)
 		if (IS_ERR(rq))
 			return PTR_ERR(rq);
 		queues->rqs[i] = rq;
+		err = mlx4_en_rq_start(rq, queues);
+		if (err)
+			return err;
 	}
 	return 0;
-}
-
-/* Starts a QP that spreads frames over @count queues. Without one the card reports no hash. */
-static int mlx4_en_rss_start(struct mlx4_en_queues *queues, struct mlx4_qp *qp,
-			     enum mlx4_qpn_use use, unsigned int first, unsigned int count)
-{
-	const struct mlx4_en_config *config = &queues->config;
-	struct mlx4_card *card = queues->priv->card;
-	struct mlx4_rss rss = {
-		.first_qpn = queues->first_rx_qpn + first,
-		.queues = count,
-		.udp = config->rss_udp,
-		.xor = config->rss_xor,
-	};
-	struct mlx4_eth_qp attr;
-	u32 qpn;
-	int err;
-
-	memcpy(rss.key, config->rss_key, sizeof(rss.key));
-	err = mlx4_qpn_get(card, use, 1, &qpn);
-	if (err)
-		return err;
-	attr = mlx4_en_qp_attr(queues, qpn, &queues->rqs[0]->cq, &queues->rss_ring);
-	err = mlx4_qp_start_rss(qp, &attr, &rss);
-	if (err) {
-		mlx4_qpn_put(card, qpn, 1);
-		qp->qpn = 0;
-	}
-	return err;
-}
-
-static void mlx4_en_rss_stop(struct mlx4_card *card, struct mlx4_qp *qp)
-{
-	if (!qp->qpn)
-		return;
-	mlx4_qp_stop(card, qp);
-	mlx4_qpn_put(card, qp->qpn, 1);
-}
-
-/* Returns the QP through which rules lead to a queue. RFS needs a flow to keep its hash. */
-int mlx4_en_rule_qpn(struct mlx4_en_queues *queues, unsigned int queue)
-{
-	struct mlx4_qp *qp = &queues->rqs[queue]->rule_qp;
-
-	return (qp->qpn ? 0 : mlx4_en_rss_start(queues, qp, MLX4_QPN_PLAIN, queue, 1)) ?: qp->qpn;
-}
-
-static void mlx4_en_rss_destroy(struct mlx4_en_queues *queues)
-{
-	struct mlx4_card *card = queues->priv->card;
-
-	for (unsigned int i = 0; i < queues->config.rx_queues; i++)
-		mlx4_en_rss_stop(card, &queues->rqs[i]->rule_qp);
-	mlx4_en_rss_stop(card, queues->rss_qp);
-	mlx4_ring_destroy(card, &queues->rss_ring);
-}
-
-static int mlx4_en_rss_create(struct mlx4_en_queues *queues)
-{
-	struct mlx4_card *card = queues->priv->card;
-	int err;
-
-	err = mlx4_ring_create(card, &queues->rss_ring, PAGE_SIZE, card->node);
-	if (err)
-		return err;
-	mlx4_en_stamp_unused_block(&queues->rss_ring);
-
-	queues->rss_qp = &queues->rss_qps[0];
-	return mlx4_en_rss_start(queues, queues->rss_qp, MLX4_QPN_STEERED, 0,
-				 queues->config.rss_queues);
-}
-
-/* The QPs of flow rules have the hash too, and only a whole swap moves the rules. */
-bool mlx4_en_rss_stands_alone(const struct mlx4_en_queues *queues)
-{
-	for (unsigned int i = 0; i < queues->config.rx_queues; i++)
-		if (queues->rqs[i]->rule_qp.qpn)
-			return false;
-	return true;
-}
-
-/* Spreads frames over the same queues in the way of @config, which differs only in that. */
-int mlx4_en_rss_replace(struct mlx4_en_queues *queues, const struct mlx4_en_config *config)
-{
-	struct mlx4_qp *other = &queues->rss_qps[queues->rss_qp == &queues->rss_qps[0]];
-	struct mlx4_en_config old = queues->config;
-	int err;
-
-	queues->config = *config;
-	other->qpn = 0;
-	err = mlx4_en_rss_start(queues, other, MLX4_QPN_STEERED, 0, config->rss_queues) ?:
-	      mlx4_filter_move(queues->priv->port, other->qpn);
-	if (err)
-		queues->config = old;
-	else
-		swap(queues->rss_qp, other);
-	mlx4_en_rss_stop(queues->priv->card, other);
-	return err;
 }
 
 static void mlx4_en_sqs_free(struct mlx4_en_sq **sqs, unsigned int count)
@@ -175,6 +80,57 @@ int mlx4_en_sq_replace(struct mlx4_en_queues *queues, unsigned int index)
 	synchronize_net();
 	mlx4_en_sqs_free(&sq, 1);
 	return mlx4_en_moderation_apply(queues);
+}
+
+/* Puts @rq, with its send queue for XDP, in the place of the queue that it returns. */
+static struct mlx4_en_rq *mlx4_en_rq_exchange(struct mlx4_en_queues *queues, struct mlx4_en_rq *rq)
+{
+	struct mlx4_en_channel *channel = rq->cq.channel;
+	struct mlx4_en_rq *old = channel->rq;
+
+	for (unsigned int i = 0; i < queues->num_sqs; i++)
+		if (queues->sqs[i] == old->xdp_sq)
+			queues->sqs[i] = rq->xdp_sq;
+	queues->rqs[channel->index] = rq;
+
+	mlx4_en_channel_pause(channel);
+	WRITE_ONCE(channel->rq, rq);
+	mlx4_en_channel_resume(channel);
+	/* A poll that has ended may still arm its CQs. */
+	synchronize_net();
+	return old;
+}
+
+/*
+ * RSS leads to the QP's number, so the new queue takes that over, and frames for it are dropped
+ * meanwhile. Stock lets a verbs program do the same to a work queue. The queue must not be the
+ * anchor. After an error it may be left stopped.
+ */
+int mlx4_en_rq_replace(struct mlx4_en_queues *queues, unsigned int index)
+{
+	struct mlx4_en_rq *rq = mlx4_en_rq_create(queues, index);
+	int err = 0;
+
+	if (IS_ERR(rq))
+		return PTR_ERR(rq);
+	if (queues->rqs[index]->xdp_sq) {
+		struct mlx4_en_sq *sq = mlx4_en_sq_create(queues, index, rq);
+
+		err = PTR_ERR_OR_ZERO(sq);
+		rq->xdp_sq = err ? NULL : sq;
+	}
+
+	if (!err) {
+		mlx4_en_rq_stop(queues->rqs[index]);
+		err = mlx4_en_rq_start(rq, queues);
+	}
+	if (!err)
+		rq = mlx4_en_rq_exchange(queues, rq);
+
+	if (rq->xdp_sq)
+		mlx4_en_sqs_free(&rq->xdp_sq, 1);
+	mlx4_en_rq_destroy(rq);
+	return err ?: mlx4_en_moderation_apply(queues);
 }
 
 static int mlx4_en_sqs_add(struct mlx4_en_queues *queues, unsigned int index, struct mlx4_en_rq *rq)

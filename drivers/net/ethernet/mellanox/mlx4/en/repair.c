@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Queues that break or stall: noticing them, and replacing as little as will do. */
 
-#include <linux/mlx4/congestion.h>
 #include <linux/rtnetlink.h>
 
 #include "channel.h"
@@ -45,17 +44,37 @@ void mlx4_en_queue_broke(struct mlx4_en_cq *cq, const char *cause)
 	mlx4_en_schedule_repair(priv);
 }
 
-/* Gives false if that is not enough. RSS and XDP are tied to a receive queue and its CQ. */
-static bool mlx4_en_replace_broken_sqs(struct mlx4_en_queues *queues)
+static bool mlx4_en_rq_is_broken(const struct mlx4_en_rq *rq)
 {
-	for (unsigned int i = 0; i < queues->config.rx_queues; i++)
-		if (READ_ONCE(queues->rqs[i]->cq.broken))
-			return false;
+	return READ_ONCE(rq->cq.broken) || (rq->xdp_sq && READ_ONCE(rq->xdp_sq->cq.broken));
+}
 
-	for (unsigned int i = 0; i < queues->num_sqs; i++) {
+/* Frees queue @index of the RSS QPs, which all name one queue's CQ. */
+static int mlx4_en_move_anchor_from(struct mlx4_en_queues *queues, unsigned int index)
+{
+	if (queues->anchor != index)
+		return 0;
+	for (unsigned int i = 0; i < queues->config.rx_queues; i++)
+		if (i != index && !mlx4_en_rq_is_broken(queues->rqs[i]))
+			return mlx4_en_rss_move_anchor(queues, i);
+	return -ENOENT;
+}
+
+/* Gives false if that is not enough. */
+static bool mlx4_en_replace_broken(struct mlx4_en_queues *queues)
+{
+	for (unsigned int i = 0; i < queues->config.rx_queues; i++) {
+		if (!mlx4_en_rq_is_broken(queues->rqs[i]))
+			continue;
+		if (mlx4_en_move_anchor_from(queues, i) || mlx4_en_rq_replace(queues, i))
+			return false;
+		netdev_info(queues->priv->netdev, "rebuilt receive queue %u\n", i);
+	}
+
+	for (unsigned int i = 0; i < mlx4_en_tx_total(&queues->config); i++) {
 		if (!READ_ONCE(queues->sqs[i]->cq.broken))
 			continue;
-		if (queues->sqs[i]->rq || mlx4_en_sq_replace(queues, i))
+		if (mlx4_en_sq_replace(queues, i))
 			return false;
 		netdev_info(queues->priv->netdev, "rebuilt send queue %u\n", i);
 	}
@@ -73,19 +92,18 @@ static void mlx4_en_repair(struct mlx4_en_port *priv)
 		mlx4_en_up_or_retry(priv);
 		return;
 	}
-	if (!all && mlx4_en_replace_broken_sqs(priv->queues))
+	if (!all && mlx4_en_replace_broken(priv->queues))
 		return;
 
 	err = mlx4_en_reconfigure(priv, &config);
-	if (!err) {
-		netdev_info(priv->netdev, "rebuilt the queues\n");
-		return;
+	if (err) {
+		/* There may be room for one set where there was none for two. */
+		mlx4_en_down(priv);
+		err = mlx4_en_up_or_retry(priv);
 	}
-
-	/* There may be room for one set where there was none for two. */
-	mlx4_en_down(priv);
-	err = mlx4_en_up_or_retry(priv);
-	if (err && err != -ENOMEM)
+	if (!err)
+		netdev_info(priv->netdev, "rebuilt the queues\n");
+	else if (err != -ENOMEM)
 		mlx4_card_request_restart(priv->card, "Ethernet queues cannot be rebuilt");
 }
 
@@ -132,60 +150,12 @@ static unsigned int mlx4_en_sq_watch(struct mlx4_en_sq *sq, bool has_link)
 	return sq->stalled_for;
 }
 
-static struct mlx4_en_wire_signs mlx4_en_wire_signs(struct mlx4_en_port *priv)
-{
-	const struct mlx4_en_totals *totals = &priv->counters.totals;
-	struct mlx4_en_wire_signs signs = {};
-
-	mlx4_en_counters_refresh(priv);
-	signs.sent = totals->tx.unicast + totals->tx.multicast + totals->tx.broadcast;
-	for (unsigned int prio = 0; prio < MLX4_PRIORITIES; prio++)
-		signs.pauses += totals->pause.rx[prio].frames;
-	return signs;
-}
-
-/* Classes that are not all alike can starve each other. */
-static bool mlx4_en_has_ranks(struct mlx4_en_port *priv)
-{
-	struct mlx4_classes classes;
-
-	return !mlx4_port_get_classes(priv->port, &classes) &&
-	       memchr_inv(classes.selection, IEEE_8021QAZ_TSA_VENDOR, sizeof(classes.selection));
-}
-
-enum mlx4_en_excuse {
-	MLX4_EN_NO_EXCUSE,		/* and other queues do send */
-	MLX4_EN_PORT_IS_SILENT,		/* for no reason */
-	MLX4_EN_MAY_BE_HELD,
-	MLX4_EN_PORT_IS_PAUSED,
-};
-
-/* A pause lasts milliseconds at most, so one that holds a queue is renewed all the time. */
-static enum mlx4_en_excuse mlx4_en_find_excuse(struct mlx4_en_port *priv)
-{
-	const struct mlx4_port_settings *settings = &priv->settings;
-	const struct mlx4_caps *caps = &priv->card->caps;
-	struct mlx4_en_wire_signs before = priv->signs;
-	bool paused;
-
-	if (!caps->owns_port || (!caps->pause_counters && (settings->rx_pause || settings->rx_pfc)))
-		return MLX4_EN_MAY_BE_HELD;
-
-	priv->signs = mlx4_en_wire_signs(priv);
-	paused = priv->signs.pauses != before.pauses;
-	if (priv->signs.sent == before.sent)
-		return paused ? MLX4_EN_PORT_IS_PAUSED : MLX4_EN_PORT_IS_SILENT;
-	return (paused && settings->rx_pfc) || mlx4_en_has_ranks(priv) ? MLX4_EN_MAY_BE_HELD :
-									 MLX4_EN_NO_EXCUSE;
-}
-
 static void mlx4_en_judge_stalls(struct mlx4_en_queues *queues)
 {
 	struct mlx4_en_port *priv = queues->priv;
-	enum mlx4_en_excuse excuse = mlx4_en_find_excuse(priv);
-	unsigned int limit = excuse == MLX4_EN_MAY_BE_HELD ? MLX4_EN_STALLED_ANYHOW :
-							     MLX4_EN_STALLED;
-	bool replaced_in_vain = priv->stall_persists && excuse == MLX4_EN_PORT_IS_SILENT;
+	enum mlx4_excuse excuse = mlx4_port_find_excuse(priv->port);
+	unsigned int limit = excuse == MLX4_MAY_BE_HELD ? MLX4_EN_STALLED_ANYHOW : MLX4_EN_STALLED;
+	bool replaced_in_vain = priv->stall_persists && excuse == MLX4_PORT_IS_SILENT;
 
 	for (unsigned int i = 0; i < queues->num_sqs; i++) {
 		struct mlx4_en_sq *sq = queues->sqs[i];
@@ -193,7 +163,7 @@ static void mlx4_en_judge_stalls(struct mlx4_en_queues *queues)
 		if (sq->stalled_for < limit || READ_ONCE(sq->cq.broken))
 			continue;
 
-		if (excuse == MLX4_EN_PORT_IS_PAUSED) {
+		if (excuse == MLX4_PORT_IS_PAUSED) {
 			if (sq->txq)
 				txq_trans_cond_update(sq->txq);
 		} else if (replaced_in_vain && !sq->watched &&

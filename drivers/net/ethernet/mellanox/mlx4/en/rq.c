@@ -234,12 +234,12 @@ static int mlx4_en_rq_alloc_buffers(struct mlx4_en_rq *rq, u32 key)
 					  rq->pool);
 }
 
+/* The card gets the queue with mlx4_en_rq_start(). */
 struct mlx4_en_rq *mlx4_en_rq_create(struct mlx4_en_queues *queues, unsigned int index)
 {
 	struct mlx4_en_port *priv = queues->priv;
 	struct mlx4_en_channel *channel = priv->channels[index];
 	u32 entries = queues->config.rx_ring;
-	struct mlx4_eth_qp attr;
 	struct mlx4_en_rq *rq;
 	int err;
 
@@ -267,11 +267,6 @@ struct mlx4_en_rq *mlx4_en_rq_create(struct mlx4_en_queues *queues, unsigned int
 	err = mlx4_en_rq_alloc_buffers(rq, queues->key);
 	if (err)
 		goto free_buffers;
-
-	attr = mlx4_en_qp_attr(queues, queues->first_rx_qpn + index, &rq->cq, &rq->ring);
-	err = mlx4_qp_start_recv(&rq->cq.qp, &attr, entries, rq->stride, priv->card->caps.keep_fcs);
-	if (err)
-		goto free_buffers;
 	return rq;
 
 free_buffers:
@@ -284,11 +279,30 @@ free_rq:
 	return ERR_PTR(err);
 }
 
+int mlx4_en_rq_start(struct mlx4_en_rq *rq, struct mlx4_en_queues *queues)
+{
+	u32 qpn = queues->first_rx_qpn + rq->cq.channel->index;
+	struct mlx4_eth_qp attr = mlx4_en_qp_attr(queues, qpn, &rq->cq, &rq->ring);
+	int err;
+
+	err = mlx4_qp_start_recv(&rq->cq.qp, &attr, rq->mask + 1, rq->stride,
+				 queues->priv->card->caps.keep_fcs);
+	rq->started = !err;
+	return err;
+}
+
+void mlx4_en_rq_stop(struct mlx4_en_rq *rq)
+{
+	if (rq->started)
+		mlx4_qp_stop(rq->cq.channel->priv->card, &rq->cq.qp);
+	rq->started = false;
+}
+
 void mlx4_en_rq_destroy(struct mlx4_en_rq *rq)
 {
 	struct mlx4_card *card = rq->cq.channel->priv->card;
 
-	mlx4_qp_stop(card, &rq->cq.qp);
+	mlx4_en_rq_stop(rq);
 	mlx4_en_rq_free_buffers(rq);
 	mlx4_cq_destroy(card, &rq->cq.hw);
 	mlx4_ring_destroy(card, &rq->ring);

@@ -43,6 +43,8 @@ static int mlx4_en_xdp_setup(struct mlx4_en_port *priv, struct bpf_prog *prog,
 
 	if (prog) {
 		priv->config.prog = prog;
+		if (priv->queues)
+			priv->queues->config.prog = prog;
 		for (unsigned int i = 0; priv->queues && i < config.rx_queues; i++)
 			WRITE_ONCE(priv->queues->rqs[i]->prog, prog);
 	} else {

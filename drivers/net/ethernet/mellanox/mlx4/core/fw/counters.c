@@ -132,7 +132,10 @@ struct pause_counts {
 struct pause_counters_out {
 	struct pause_counts rx;
 	struct pause_counts tx;
-	__be64 reserved_30[2];
+	/* Reserved by the card. Only our PF fills them, and only those of priority 0. */
+	__be64 signature;
+#define EXCUSE_SIGNATURE	0x6d6c783468656c64ULL	/* "mlx4held" */
+	__be64 excuse;
 };
 
 MLX4_SIZE(pause_counters_out, 0x40);
@@ -157,6 +160,32 @@ int mlx4_fw_pause_counters(struct mlx4_core *core, u8 port, bool clear,
 		counters->tx[prio].transitions = be64_to_cpu(out[prio].tx.transitions);
 	}
 	return 0;
+}
+
+/* A VF asks for the pause counters. Stock's PF answers with zeros, and so without the signature. */
+enum mlx4_excuse mlx4_fw_ask_for_excuse(struct mlx4_core *core, u8 port)
+{
+	struct pause_counters_out out;
+
+	if (mlx4_run(core, MLX4_OP_DUMP_ETH_STATS, .policy = MLX4_CMD_QUIET,
+		     .in_mod = DUMP_PAUSE | port, .out = MLX4_BOX(out)) ||
+	    be64_to_cpu(out.signature) != EXCUSE_SIGNATURE ||
+	    be64_to_cpu(out.excuse) > MLX4_PORT_IS_PAUSED)
+		return MLX4_MAY_BE_HELD;
+	return be64_to_cpu(out.excuse);
+}
+
+bool mlx4_fw_wants_excuse(u32 in_mod)
+{
+	return in_mod & DUMP_PAUSE;
+}
+
+void mlx4_fw_encode_excuse(void *mailbox, enum mlx4_excuse excuse)
+{
+	struct pause_counters_out *out = mailbox;
+
+	out->signature = cpu_to_be64(EXCUSE_SIGNATURE);
+	out->excuse = cpu_to_be64(excuse);
 }
 
 #define COUNTERS_EXTENDED	1

@@ -320,6 +320,9 @@ int mlx4_fw_port_counters(struct mlx4_core *core, u8 port, bool clear,
 			  struct mlx4_port_counters *counters);
 int mlx4_fw_pause_counters(struct mlx4_core *core, u8 port, bool clear,
 			   struct mlx4_pause_counters *counters);
+enum mlx4_excuse mlx4_fw_ask_for_excuse(struct mlx4_core *core, u8 port);
+bool mlx4_fw_wants_excuse(u32 in_mod);
+void mlx4_fw_encode_excuse(void *mailbox, enum mlx4_excuse excuse);
 int mlx4_fw_traffic_counter(struct mlx4_core *core, u8 counter, bool clear,
 			    struct mlx4_traffic *traffic);
 void mlx4_fw_encode_traffic(void *mailbox, const struct mlx4_traffic *traffic, bool extended);

@@ -43,10 +43,10 @@ static const struct permitted_command {
 	{ MLX4_OP_SET_PORT,		IN | PORT,	mlx4_serve_set_port },
 	{ MLX4_OP_INIT_PORT,		0,		mlx4_serve_open_or_close },
 	{ MLX4_OP_CLOSE_PORT,		0,		mlx4_serve_open_or_close },
-	/* The port's filters and counters are the PF's. Drivers expect success, and zeros. */
+	{ MLX4_OP_DUMP_ETH_STATS,	OUT | PORT,	mlx4_serve_port_counters },
+	/* The port's filters are the PF's. Drivers expect success. */
 	{ MLX4_OP_SET_VLAN_FLTR,	PORT,		serve_nothing },
 	{ MLX4_OP_SET_MCAST_FLTR,	PORT,		serve_nothing },
-	{ MLX4_OP_DUMP_ETH_STATS,	OUT | PORT,	serve_nothing },
 
 	{ MLX4_OP_ALLOC_RES,		0,		mlx4_serve_allocate },
 	{ MLX4_OP_FREE_RES,		0,		mlx4_serve_free },

@@ -167,7 +167,7 @@ int mlx4_pf_prepare(struct mlx4_core *core)
 }
 
 /* Steps through a PF's VFs, starting from NULL. To stop early, put the VF. */
-static bool next_vf(struct pci_dev *pf, struct pci_dev **vf)
+bool mlx4_next_vf(struct pci_dev *pf, struct pci_dev **vf)
 {
 	do {
 		*vf = pci_get_device(pf->vendor, PCI_ANY_ID, *vf);
@@ -178,7 +178,7 @@ static bool next_vf(struct pci_dev *pf, struct pci_dev **vf)
 /* Where the bus does not tell, the card has to check a VF's choice alone. */
 u32 mlx4_function_vectors(const struct mlx4_function *function)
 {
-	for (struct pci_dev *vf = NULL; next_vf(function->core->card.pdev, &vf);) {
+	for (struct pci_dev *vf = NULL; mlx4_next_vf(function->core->card.pdev, &vf);) {
 		if (pci_iov_vf_id(vf) + 1 == function->number) {
 			int vectors = pci_msix_vec_count(vf);
 
@@ -195,7 +195,7 @@ static bool vfs_are_taken(struct mlx4_core *core)
 	struct pci_dev *pdev = core->card.pdev;
 	bool taken = false;
 
-	for (struct pci_dev *vf = NULL; next_vf(pdev, &vf);) {
+	for (struct pci_dev *vf = NULL; mlx4_next_vf(pdev, &vf);) {
 		guard(device)(&vf->dev);
 		if (!taken && (pci_is_dev_assigned(vf) ||
 			       (vf->driver && vf->driver != pdev->driver))) {
@@ -232,7 +232,7 @@ void mlx4_sriov_bind_vfs(struct mlx4_core *core)
 	if (!core->pf)
 		return;
 	admit_probes(core, true);
-	for (struct pci_dev *vf = NULL; next_vf(core->card.pdev, &vf);)
+	for (struct pci_dev *vf = NULL; mlx4_next_vf(core->card.pdev, &vf);)
 		if (device_attach(&vf->dev) < 0)
 			pci_dbg(vf, "not bound\n");
 }
@@ -241,7 +241,7 @@ void mlx4_sriov_bind_vfs(struct mlx4_core *core)
 static void vfs_unbind(struct mlx4_core *core)
 {
 	admit_probes(core, false);
-	for (struct pci_dev *vf = NULL; next_vf(core->card.pdev, &vf);)
+	for (struct pci_dev *vf = NULL; mlx4_next_vf(core->card.pdev, &vf);)
 		if (READ_ONCE(vf->driver) == core->card.pdev->driver)
 			device_release_driver(&vf->dev);
 }

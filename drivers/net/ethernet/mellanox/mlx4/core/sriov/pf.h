@@ -48,6 +48,8 @@ struct mlx4_vport {
 	u8 mac_slot;			/* with @active.spoof_check */
 	u8 vlan_slot;			/* with a forced VLAN */
 
+	struct mlx4_wire_signs signs;	/* when the VF last asked for an excuse */
+
 	/* Under the PF's lock. */
 	u32 holds[MLX4_PORT_TABLES][MLX4_PORT_TABLE_SIZE];	/* by slot */
 	u16 mtu, max_frame;		/* as asked for */
@@ -258,6 +260,7 @@ int mlx4_serve_query_firmware(struct mlx4_request *request);
 int mlx4_serve_query_caps(struct mlx4_request *request);
 int mlx4_serve_query_function(struct mlx4_request *request);
 int mlx4_serve_query_port(struct mlx4_request *request);
+int mlx4_serve_port_counters(struct mlx4_request *request);
 int mlx4_serve_query_config(struct mlx4_request *request);
 int mlx4_serve_query_register(struct mlx4_request *request);
 

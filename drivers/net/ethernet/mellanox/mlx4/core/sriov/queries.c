@@ -5,6 +5,8 @@
 #include "pf.h"
 
 #define KEY_FUNCTION	GENMASK(15, 8)
+/* In Mb/s. Below it, a queue can wait for seconds while the VF's others send. */
+#define LOWEST_BRISK_RATE	10
 
 int mlx4_serve_query_firmware(struct mlx4_request *request)
 {
@@ -113,6 +115,27 @@ int mlx4_serve_query_port(struct mlx4_request *request)
 
 	return mlx4_fw_query_port_for_vf(request->core, mlx4_vport_port(vport), &view,
 					 request->out);
+}
+
+static enum mlx4_excuse vport_excuse(struct mlx4_vport *vport)
+{
+	enum mlx4_excuse excuse = mlx4_excuse_since(vport->port, &vport->signs);
+
+	if (excuse == MLX4_PORT_IS_PAUSED)
+		return excuse;
+	if (!READ_ONCE(vport->port->link_up) ||
+	    (mlx4_policy_limits_rate(&vport->active) && vport->active.max_rate < LOWEST_BRISK_RATE))
+		return MLX4_MAY_BE_HELD;
+	/* Whether its neighbours send is not the VF's business. */
+	return excuse == MLX4_PORT_IS_SILENT ? MLX4_NO_EXCUSE : excuse;
+}
+
+/* The port's counters are the PF's, and drivers expect zeros in their place. */
+int mlx4_serve_port_counters(struct mlx4_request *request)
+{
+	if (mlx4_fw_wants_excuse(request->in_mod) && mlx4_vport_is_ethernet(request->vport))
+		mlx4_fw_encode_excuse(request->out, vport_excuse(request->vport));
+	return 0;
 }
 
 int mlx4_serve_query_register(struct mlx4_request *request)

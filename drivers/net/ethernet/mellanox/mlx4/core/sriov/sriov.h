@@ -14,6 +14,7 @@ void mlx4_sriov_bind_vfs(struct mlx4_core *core);
 void mlx4_sriov_unbind_vfs(struct mlx4_core *core);
 int mlx4_sriov_configure(struct pci_dev *pdev, int count);
 
+bool mlx4_next_vf(struct pci_dev *pf, struct pci_dev **vf);
 unsigned int mlx4_vf_count(const struct mlx4_core *core);
 int mlx4_pf_prepare(struct mlx4_core *core);
 int mlx4_pf_create_vfs(struct mlx4_core *core);
