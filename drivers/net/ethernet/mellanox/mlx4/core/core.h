@@ -196,8 +196,7 @@ struct mlx4_core_port {
 	bool link_up;
 	bool ignores_fcs;
 	bool inserts_stags;
-	bool heeds_pause;
-	bool heeds_pfc;
+	bool heeds_pauses;	/* global or by priority */
 	struct mlx4_wire_signs signs;	/* when its netdev last asked for an excuse */
 	u16 pkeys;		/* places in its table of P_Keys */
 	u32 proxy_qpns[2], tunnel_qpns[2];	/* of a VF */
@@ -282,6 +281,7 @@ struct mlx4_core {
 	struct delayed_work restart_work;
 	struct delayed_work attach_work;
 	struct delayed_work thaw_work;
+	unsigned long thaw_deadline;	/* under the device's lock */
 
 	/* Failure, until the next start. */
 	struct mutex failure_lock;	/* guards @silenced, @fault_noted and @error_buffer */
@@ -379,6 +379,7 @@ void mlx4_core_revive(struct mlx4_core *core);
 
 /* bus_error.c */
 void mlx4_bus_errors_init(struct mlx4_core *core);
+void mlx4_bus_errors_remove(struct mlx4_core *core);
 pci_ers_result_t mlx4_bus_error(struct pci_dev *pdev, pci_channel_state_t state);
 pci_ers_result_t mlx4_bus_was_reset(struct pci_dev *pdev);
 void mlx4_bus_recovered(struct pci_dev *pdev);

@@ -35,18 +35,19 @@ static bool has_ranks(struct mlx4_core_port *port)
 /* A pause lasts milliseconds at most, so one that holds a queue is renewed all the time. */
 enum mlx4_excuse mlx4_excuse_since(struct mlx4_core_port *port, struct mlx4_wire_signs *signs)
 {
-	bool heeds_pfc = READ_ONCE(port->heeds_pfc), paused;
+	bool heeds = READ_ONCE(port->heeds_pauses), paused;
 	struct mlx4_wire_signs before = *signs;
 
-	if (!port->core->card.caps.pause_counters && (heeds_pfc || READ_ONCE(port->heeds_pause)))
+	if (heeds && !port->core->card.caps.pause_counters)
 		return MLX4_MAY_BE_HELD;
-	if (signs_read(port, signs))
+	/* The PF's netdev clears the counters as it comes up. */
+	if (signs_read(port, signs) || signs->sent < before.sent || signs->pauses < before.pauses)
 		return MLX4_MAY_BE_HELD;
 
-	paused = signs->pauses != before.pauses;
+	paused = heeds && signs->pauses != before.pauses;
 	if (signs->sent == before.sent)
 		return paused ? MLX4_PORT_IS_PAUSED : MLX4_PORT_IS_SILENT;
-	return (paused && heeds_pfc) || has_ranks(port) ? MLX4_MAY_BE_HELD : MLX4_NO_EXCUSE;
+	return paused || has_ranks(port) ? MLX4_MAY_BE_HELD : MLX4_NO_EXCUSE;
 }
 
 enum mlx4_excuse mlx4_port_find_excuse(struct mlx4_port *public)

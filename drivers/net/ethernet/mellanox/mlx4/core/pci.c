@@ -92,7 +92,6 @@ static void core_dismantle(struct mlx4_core *core)
 {
 	struct devlink *devlink = priv_to_devlink(core);
 
-	disable_delayed_work_sync(&core->thaw_work);
 	mlx4_sriov_unbind_vfs(core);
 	/* These take the devlink lock. */
 	disable_delayed_work_sync(&core->attach_work);
@@ -165,6 +164,7 @@ static void mlx4_remove(struct pci_dev *pdev)
 	struct mlx4_core *core = pci_get_drvdata(pdev);
 
 	WRITE_ONCE(core->stop_wanted, true);
+	mlx4_bus_errors_remove(core);
 	mlx4_hwmon_remove(core);
 	mlx4_reports_remove(core);
 	mlx4_debugfs_remove(core);

@@ -130,8 +130,7 @@ static int switch_write(struct mlx4_core_port *port, bool *now, bool wanted,
 
 int mlx4_port_write_settings(struct mlx4_core_port *port, const struct mlx4_port_settings *settings)
 {
-	WRITE_ONCE(port->heeds_pause, settings->rx_pause);
-	WRITE_ONCE(port->heeds_pfc, !!settings->rx_pfc);
+	WRITE_ONCE(port->heeds_pauses, settings->rx_pause || settings->rx_pfc);
 	return mlx4_fw_set_eth_port(port->core, port->public.number, settings) ?:
 	       mlx4_fw_set_user_mtu(port->core, port->public.number, settings->mtu) ?:
 	       switch_write(port, &port->ignores_fcs, settings->ignore_fcs,

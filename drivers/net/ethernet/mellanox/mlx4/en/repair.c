@@ -7,7 +7,7 @@
 
 #define MLX4_EN_WATCH_INTERVAL	HZ
 /* In checks without a completion. */
-#define MLX4_EN_SUSPECT		2
+#define MLX4_EN_SUSPECT		2U
 #define MLX4_EN_STALLED		4
 /* Where there may be a good reason that cannot be seen. It is as long as the stack would wait. */
 #define MLX4_EN_STALLED_ANYHOW	15
@@ -49,7 +49,7 @@ static bool mlx4_en_rq_is_broken(const struct mlx4_en_rq *rq)
 	return READ_ONCE(rq->cq.broken) || (rq->xdp_sq && READ_ONCE(rq->xdp_sq->cq.broken));
 }
 
-/* Frees queue @index of the RSS QPs, which all name one queue's CQ. */
+/* Has the RSS QPs name the CQ of some other queue than @index. */
 static int mlx4_en_move_anchor_from(struct mlx4_en_queues *queues, unsigned int index)
 {
 	if (queues->anchor != index)
@@ -160,14 +160,15 @@ static void mlx4_en_judge_stalls(struct mlx4_en_queues *queues)
 	for (unsigned int i = 0; i < queues->num_sqs; i++) {
 		struct mlx4_en_sq *sq = queues->sqs[i];
 
+		if (excuse == MLX4_PORT_IS_PAUSED) {
+			sq->stalled_for = min(sq->stalled_for, MLX4_EN_SUSPECT);
+			if (sq->txq)
+				txq_trans_cond_update(sq->txq);
+		}
 		if (sq->stalled_for < limit || READ_ONCE(sq->cq.broken))
 			continue;
 
-		if (excuse == MLX4_PORT_IS_PAUSED) {
-			if (sq->txq)
-				txq_trans_cond_update(sq->txq);
-		} else if (replaced_in_vain && !sq->watched &&
-			   mlx4_card_restarts_on_error(priv->card)) {
+		if (replaced_in_vain && !sq->watched && mlx4_card_restarts_on_error(priv->card)) {
 			mlx4_card_request_restart(priv->card, "a port sends nothing, on any queue");
 		} else {
 			priv->stall_persists = true;

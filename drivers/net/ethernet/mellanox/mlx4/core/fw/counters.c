@@ -166,10 +166,11 @@ int mlx4_fw_pause_counters(struct mlx4_core *core, u8 port, bool clear,
 enum mlx4_excuse mlx4_fw_ask_for_excuse(struct mlx4_core *core, u8 port)
 {
 	struct pause_counters_out out;
+	int err;
 
-	if (mlx4_run(core, MLX4_OP_DUMP_ETH_STATS, .policy = MLX4_CMD_QUIET,
-		     .in_mod = DUMP_PAUSE | port, .out = MLX4_BOX(out)) ||
-	    be64_to_cpu(out.signature) != EXCUSE_SIGNATURE ||
+	err = mlx4_run(core, MLX4_OP_DUMP_ETH_STATS, .policy = MLX4_CMD_QUIET,
+		       .in_mod = DUMP_PAUSE | port, .out = MLX4_BOX(out));
+	if (err || be64_to_cpu(out.signature) != EXCUSE_SIGNATURE ||
 	    be64_to_cpu(out.excuse) > MLX4_PORT_IS_PAUSED)
 		return MLX4_MAY_BE_HELD;
 	return be64_to_cpu(out.excuse);

@@ -6,7 +6,7 @@
 
 #define KEY_FUNCTION	GENMASK(15, 8)
 /* In Mb/s. Below it, a queue can wait for seconds while the VF's others send. */
-#define LOWEST_BRISK_RATE	10
+#define MIN_WATCHED_RATE	10
 
 int mlx4_serve_query_firmware(struct mlx4_request *request)
 {
@@ -124,7 +124,7 @@ static enum mlx4_excuse vport_excuse(struct mlx4_vport *vport)
 	if (excuse == MLX4_PORT_IS_PAUSED)
 		return excuse;
 	if (!READ_ONCE(vport->port->link_up) ||
-	    (mlx4_policy_limits_rate(&vport->active) && vport->active.max_rate < LOWEST_BRISK_RATE))
+	    (mlx4_policy_limits_rate(&vport->active) && vport->active.max_rate < MIN_WATCHED_RATE))
 		return MLX4_MAY_BE_HELD;
 	/* Whether its neighbours send is not the VF's business. */
 	return excuse == MLX4_PORT_IS_SILENT ? MLX4_NO_EXCUSE : excuse;

@@ -133,8 +133,8 @@ void mlx4_vf_silence(struct mlx4_core *core)
 	struct channel_registers __iomem *registers = core->vf_channel->registers;
 	u32 state = ioread32be(&registers->state);
 
-	if (!PCI_POSSIBLE_ERROR(state) && !reset_is_pending(state) &&
-	    ioread32be(&registers->abilities) & CAN_RESET) {
+	if (!pci_channel_offline(core->card.pdev) && !PCI_POSSIBLE_ERROR(state) &&
+	    !reset_is_pending(state) && ioread32be(&registers->abilities) & CAN_RESET) {
 		iowrite32be(~state & STATE_RESET_ASKED, &registers->state);
 		readx_poll_timeout(ioread32be, &registers->state, state, !reset_is_pending(state),
 				   IDLE_POLL_INTERVAL_US, MESSAGE_TIMEOUT_US);
