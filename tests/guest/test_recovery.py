@@ -243,7 +243,6 @@ def test_service_returns_with_mappings(pair, near, far, card, log):
 
 
 @slow
-@needs_debug_kernel
 @pytest.mark.parametrize("error", recovery.BUS_ERRORS)
 def test_bus_error(pair, near, far, card, error):
     with card.counting() as rise, recovery.unharmed(near, far):

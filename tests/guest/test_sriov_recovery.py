@@ -7,7 +7,7 @@ import pytest
 
 from rig import recovery, sriov
 from rig.faults import failing_kind, sweep
-from rig.setup import VF_DRIVER, needs_debug_kernel, only, our_vf_only, ours_only
+from rig.setup import KERNEL, VF_DRIVER, needs_debug_kernel, only, our_vf_only, ours_only
 from rig.system import PATIENCE, error_of, eventually, run, write
 
 pytestmark = [pytest.mark.machine("sriov"), ours_only("stock does not recover from these")]
@@ -78,7 +78,6 @@ def test_suspend(host, vfs, log):
     assert not log.has("timed out") and not log.has("has failed")
 
 
-@needs_debug_kernel
 @pytest.mark.parametrize("all_bound", [True, False])
 @pytest.mark.parametrize("error", recovery.BUS_ERRORS)
 def test_bus_error(host, vfs, log, error, all_bound):
@@ -90,6 +89,18 @@ def test_bus_error(host, vfs, log, error, all_bound):
     sriov.check(vfs[1].start(), host.far)
     assert not log.has("timed out")
     assert log.has("has not ended its recovery") == (error == "malformed" and not all_bound)
+
+
+@only(KERNEL in ("6.1", "6.12"), "later kernels tell the driver that they have given up")
+def test_the_driver_is_bound_anew_after_the_kernel_gave_up(host, vfs, log):
+    host.spoil()
+    host.pair = None
+    recovery.report_bus_error(host.card, "malformed")
+    eventually(lambda: log.has("device recovery failed"))
+    host.card.unbind()
+    host.card.bind()
+    host.card.wait_for_interfaces(1, 2)
+    host.bench.join((host.card, 1), (host.card, 2)).check()
 
 
 @our_vf_only("stock waits for minutes")

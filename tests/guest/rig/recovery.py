@@ -155,12 +155,16 @@ def check_pause(card, owner, port, far, seconds):
     assert health(port.card, "tx")["error"] == before
 
 
-def bus_error(card, error):
+def report_bus_error(card, error):
     """The second kind is fatal, so the kernel resets the bus."""
-    starts = card.counters()["cmd_INIT_HCA"]
     run("modprobe aer_inject")
     with open("/dev/aer_inject", "wb", buffering=0) as injector:
         injector.write(struct.pack("BxxxI24x", int(card.address[5:7], 16), BUS_ERRORS[error]))
+
+
+def bus_error(card, error):
+    starts = card.counters()["cmd_INIT_HCA"]
+    report_bus_error(card, error)
     eventually(lambda: card.counters()["cmd_INIT_HCA"] > starts, patience=2 * PATIENCE)
 
 

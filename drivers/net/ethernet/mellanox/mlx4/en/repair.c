@@ -6,11 +6,11 @@
 #include "channel.h"
 
 #define MLX4_EN_WATCH_INTERVAL	HZ
-/* In checks without a completion. */
+/* In checks in a row that find the same frame waiting. */
 #define MLX4_EN_SUSPECT		2U
 #define MLX4_EN_STALLED		4
 /* Where there may be a good reason that cannot be seen. It is as long as the stack would wait. */
-#define MLX4_EN_STALLED_ANYHOW	15
+#define MLX4_EN_STALLED_ANYHOW	16
 
 /* Not over and over for a fault that persists. */
 static void mlx4_en_schedule_repair(struct mlx4_en_port *priv)
@@ -130,7 +130,6 @@ static bool mlx4_en_cq_is_unread(const struct mlx4_en_cq *cq)
 	return mlx4_en_cq_ready(&walk);
 }
 
-/* Gives for how many checks the queue has held frames and completed none. */
 static unsigned int mlx4_en_sq_watch(struct mlx4_en_sq *sq, bool has_link)
 {
 	struct mlx4_en_channel *channel = sq->cq.channel;
@@ -138,8 +137,10 @@ static unsigned int mlx4_en_sq_watch(struct mlx4_en_sq *sq, bool has_link)
 
 	if (reaped != sq->watched)
 		channel->priv->stall_persists = false;
-	if (!has_link || mlx4_en_sq_idle(sq) || reaped != sq->watched) {
+	if (!has_link || mlx4_en_sq_idle(sq)) {
 		sq->stalled_for = 0;
+	} else if (reaped != sq->watched) {
+		sq->stalled_for = 1;
 	} else if (mlx4_en_cq_is_unread(&sq->cq)) {
 		sq->stalled_for = 0;
 		mlx4_en_channel_kick(channel);
