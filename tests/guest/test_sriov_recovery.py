@@ -2,6 +2,7 @@
 """Faults on a PF that has VFs, and on a VF."""
 
 import itertools
+import time
 
 import pytest
 
@@ -87,8 +88,13 @@ def test_bus_error(host, vfs, log, error, all_bound):
     with recovery.unharmed(vfs[0].start(), host.far), recovery.unharmed(host.near, host.far):
         recovery.bus_error(host.card, error)
     sriov.check(vfs[1].start(), host.far)
+    time.sleep(1.5)  # past the VF's next check of its health
+    assert sum(f"{vfs[0].address}: the card has failed" in line for line in log.lines()) == 1
     assert not log.has("timed out")
-    assert log.has("has not ended its recovery") == (error == "malformed" and not all_bound)
+    # Linux 6.12 also gives up because the lab's root port is slow to report its link.
+    left_frozen = error == "malformed" and log.has("device recovery failed")
+    assert log.has("has not ended its recovery") == left_frozen
+    assert left_frozen or error != "malformed" or all_bound
 
 
 @only(KERNEL in ("6.1", "6.12"), "later kernels tell the driver that they have given up")

@@ -80,11 +80,13 @@ static bool thaw(struct mlx4_core *core)
 	return true;
 }
 
-/* A reset turns the BARs off. A VF always shows them so, and waits for its PF instead. */
+/* A reset turns the BARs off. A VF has no switch of its own, and waits for its PF instead. */
 static bool reset_may_yet_come(struct mlx4_core *core)
 {
 	u16 command;
 
+	if (core->card.pdev->is_virtfn)
+		return false;
 	pci_read_config_word(core->card.pdev, PCI_COMMAND, &command);
 	return command & PCI_COMMAND_MEMORY && time_before(jiffies, core->thaw_deadline);
 }

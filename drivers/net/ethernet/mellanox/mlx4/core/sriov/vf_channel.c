@@ -196,8 +196,13 @@ int mlx4_vf_connect(struct mlx4_core *core)
 	int reply;
 
 	guard(mutex)(&core->vf_channel->lock);
-	reply = channel_settle(core) ?:
-		message_send(core, MLX4_MESSAGE_RESET, 0, MESSAGE_TIMEOUT_US);
+	reply = channel_settle(core);
+	if (reply)
+		return reply;
+
+	/* This reset also meets a request for a restart that came during the wait for the PF. */
+	WRITE_ONCE(core->restart_reason, NULL);
+	reply = message_send(core, MLX4_MESSAGE_RESET, 0, MESSAGE_TIMEOUT_US);
 	/* Stock's PF answers without a revision while it still cleans up after a reset. */
 	if (reply == -ETIMEDOUT || reply == -EIO || !reply)
 		return -EPROBE_DEFER;
