@@ -7,7 +7,7 @@ import pytest
 
 from rig import frames, traffic
 from rig.setup import CPUS, PROFILE, only, stock_fails
-from rig.system import CommandFailed, eventually, read
+from rig.system import CommandFailed, read
 
 FIRMWARE = {"cx2": "2.9.1200", "cx3": "2.11.500", "cx3pro": "2.42.5000"}
 DEFAULT_FEATURES = {
@@ -73,16 +73,7 @@ def test_settings_made_while_down_take_effect(pair, near):
 
 
 def rings_that_receive(pair):
-    near, before = pair.near, pair.near.query.stats()
-    names = [f"rx{ring}_packets" for ring in range(near.ring_counts()[0])]
-
-    def rises():
-        now = near.query.stats()
-        return [now[name] - before[name] for name in names]
-
-    pair.card.labctl("source 1 count=256 flows=256 dip=10.9.0.2")
-    eventually(lambda: sum(rises()) >= 256)
-    return sum(rise > 10 for rise in rises())
+    return sum(rise > 10 for rise in traffic.spread_over_queues(pair.card, pair.near))
 
 
 @pytest.mark.smoke

@@ -137,14 +137,6 @@ def test_pfc(bench, options, expected):
 @pytest.mark.parametrize("udp_rss", [0, 1])
 def test_udp_rss(bench, udp_rss):
     bench.load(en="" if udp_rss else "udp_rss=0")
-    near = bench.pair().near
-    rings = [f"rx{ring}_packets" for ring in range(CPUS)]
-    before = near.query.stats()
-
-    def rises():
-        now = near.query.stats()
-        return [now[ring] - before[ring] for ring in rings]
-
-    bench.card.labctl("source 1 count=200 flows=200 dip=10.9.0.2")
-    eventually(lambda: sum(rises()), 200)
-    assert sum(map(bool, rises())) == (CPUS if udp_rss else 1)
+    rises = traffic.spread_over_queues(bench.card, bench.pair().near)
+    assert sum(rises) == 256
+    assert sum(map(bool, rises)) == (CPUS if udp_rss else 1)

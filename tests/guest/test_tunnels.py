@@ -55,13 +55,13 @@ def test_what_the_card_cannot_do_is_left_to_the_stack(pair):
 
 
 @needs_offload
-def test_inner_flows_are_spread_and_verified(pair, near, far):
+def test_inner_flows_are_spread_and_verified(pair, near, far, dice):
     tunnel(pair, 4789, "srcport 5000 5001")
     eventually(lambda: parsed(pair), (4789, 4789))
     traffic.check_ping(far, "10.2.1.1", [0])
     before = near.query.stats()
     sender = traffic.udp_listener(far, 4)
-    for port in range(1000, 1064):
+    for port in dice.sample(range(1024, 65536), 64):
         sender.sendto(bytes(100), ("10.2.1.1", port))
 
     def rises(*names):

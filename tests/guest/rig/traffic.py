@@ -182,3 +182,22 @@ class Pair:
         """Return a flow that the receiver's card takes in and its IP stack ignores."""
         source, destination = {4: ("10.9.0.1", "10.9.0.2"), 6: ("fd09::1", "fd09::2")}[version]
         return frames.Flow(receiver.mac(), source, destination, protocol, **details)
+
+
+def spread_over_queues(card, port):
+    """Send 256 flows from the wire to port 1, and return how many each queue took.
+
+    The hash is linear and its key is random. So flows that differ in few bits, as a run of
+    ports does, would all take one queue at about one boot in 200.
+    """
+    names = [f"rx{queue}_packets" for queue in range(port.ring_counts()[0])]
+    before = port.query.stats()
+
+    def rises():
+        now = port.query.stats()
+        return [now[name] - before[name] for name in names]
+
+    for bit in range(16):
+        card.labctl(f"source 1 count=16 flows=16 dip=10.9.0.2 dport={1 << bit}")
+        eventually(lambda sent=16 * (bit + 1): sum(rises()) >= sent)
+    return rises()
