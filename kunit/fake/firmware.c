@@ -91,6 +91,7 @@ static const struct mlx4_role fake_role = {
 	.execute = execute,
 	.abort = abort_commands,
 	.silence = silence,
+	.fault = mlx4_error_buffer_fault,
 	.get = mlx4_resource_get,
 	.put = mlx4_resource_put,
 	.write_mtt = mlx4_resource_write_mtt,

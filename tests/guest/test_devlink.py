@@ -105,8 +105,8 @@ def test_the_dump_holds_the_error_buffer(pair, card):
     eventually(lambda: [health(card, "fw")[name] - before[name] for name in ("error", "recover")],
                [1, 1])
     dump = devlink(f"health dump show {reporter}")
-    assert (dump["cause"], dump["error_buffer"][:4]) in (
-        ("its firmware reports a fatal error", SYNDROME), ("it does not answer", SYNDROME))
+    assert (dump["cause"], dump["error_buffer"][:4]) == (
+        "its firmware reports a fatal error", SYNDROME)
     assert devlink(f"health diagnose {reporter}") == {"running": True, "failed_restarts": 0}
     pair.check()
 

@@ -251,11 +251,13 @@ def test_bus_error(pair, near, far, card, error):
 
 
 @slow
-@pytest.mark.parametrize("moment", ["unnoticed", "noticed"])
-def test_surprise_removal(bench, pair, card, log, moment):
+@pytest.mark.parametrize("moment", ["unnoticed", "noticed", "met by a command"])
+def test_surprise_removal(bench, pair, near, card, log, moment):
     card.labctl("source 1 count=100000000 rate=500 flows=8 dip=10.9.0.2")
     card.labctl("inject removal 0")
-    if moment == "noticed":
+    if moment == "met by a command":
+        subprocess.run(["ethtool", "-t", near.name], capture_output=True)
+    if moment != "unnoticed":
         eventually(lambda: log.has("gone from the bus"))
     write(card.sysfs / "remove", 1)
     assert not log.has("timed out")

@@ -28,13 +28,21 @@ static void fault_note(struct mlx4_core *core, const char *cause)
 	mlx4_report(core, MLX4_PART_FIRMWARE, &fault);
 }
 
-/* Returns once the card can no longer touch host memory, which may then be freed. */
+static const char *fault_find(struct mlx4_core *core)
+{
+	return READ_ONCE(core->restart_reason) ?: core->role->fault(core);
+}
+
+/* Returns once the card can no longer touch host memory, which may then be freed.
+ * A command that got no answer gives no @reason, because the card may know a better one.
+ */
 void mlx4_card_fail(struct mlx4_core *core, const char *reason)
 {
 	guard(mutex)(&core->failure_lock);
 	if (core->silenced)
 		return;
 
+	reason = reason ?: fault_find(core) ?: "it does not answer";
 	dev_err(core->dev, "the card has failed: %s\n", reason);
 	WRITE_ONCE(core->failed, true);
 	core->role->abort(core);
@@ -67,7 +75,7 @@ EXPORT_SYMBOL_GPL(mlx4_card_test_health);
 
 const char *mlx4_error_buffer_fault(struct mlx4_core *core)
 {
-	if (!readl(core->error_buffer))
+	if (!core->error_buffer || !readl(core->error_buffer))
 		return NULL;
 	return pci_device_is_present(core->card.pdev) ? "its firmware reports a fatal error" :
 							"it is gone from the bus";
@@ -94,7 +102,7 @@ static void health_check(struct work_struct *work)
 
 	if (READ_ONCE(core->failed))
 		return;
-	fault = READ_ONCE(core->restart_reason) ?: core->role->fault(core);
+	fault = fault_find(core);
 	if (!fault) {
 		mlx4_interrupts_check(core);
 		queue_delayed_work(system_long_wq, &core->health_work, CHECK_INTERVAL);

@@ -100,6 +100,6 @@ int mlx4_cmd_run(struct mlx4_core *core, const struct mlx4_cmd *cmd)
 		dev_err(core->dev, "command %#x timed out\n", cmd->opcode);
 	}
 	/* Also when it had failed before: this waits until the card is quiet. */
-	mlx4_card_fail(core, "it does not answer");
+	mlx4_card_fail(core, NULL);
 	return -EIO;
 }
