@@ -235,7 +235,7 @@ other_rules() {
 }
 
 flows() {
-	local rule location=0 vxlan="vxlan id 1 dstport 4789"
+	local rule switch location=0 vxlan="vxlan id 1 dstport 4789"
 
 	load log_num_mgm_entry_size=-1
 	for rule in "tcp4 src-ip 10.0.0.2 dst-ip 10.0.0.1 src-port 9 dst-port 9 action 1" \
@@ -249,7 +249,11 @@ flows() {
 	while ((location--)); do
 		ethtool -N "$near" delete "$location"
 	done
-	upper_traffic "$vxlan remote 10.0.0.2 noudpcsum" "$vxlan remote 10.0.0.1 udpcsum"
+	# With BlueFlame on, it is luck whether a tunnel's segmented send ever takes the doorbell.
+	for switch in off on; do
+		ethtool --set-priv-flags "$near" blueflame $switch
+		upper_traffic "$vxlan remote 10.0.0.2 noudpcsum" "$vxlan remote 10.0.0.1 udpcsum"
+	done
 	other_rules
 	unload
 }
